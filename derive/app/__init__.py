@@ -1,0 +1,1 @@
+"""The Streamlit page. It computes nothing: whatever it shows, the library can give."""

@@ -1,0 +1,1 @@
+"""Bytes to Table, and the seeded examples."""

@@ -1,0 +1,1 @@
+"""Model and Table to Fit: compiling the derivation, statistics, validation."""

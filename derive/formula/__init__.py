@@ -1,0 +1,1 @@
+"""Text to Model: the grammar, names and their roles, limits."""

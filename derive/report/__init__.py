@@ -1,0 +1,1 @@
+"""Fit to figures, documents and a script."""
