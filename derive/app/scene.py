@@ -11,6 +11,7 @@ from derive.algebra.linearity import Linearity, check
 from derive.app.voice import LANGUAGE
 from derive.data.table import Table
 from derive.fitting.fit import Fit, fit
+from derive.fitting.sample import sample_table
 from derive.formula.model import Model
 
 T = TypeVar("T")
@@ -28,8 +29,15 @@ def remember(name: str, key: object, compute: Callable[[], T]) -> T:
 @dataclass(frozen=True)
 class Scene:
     model: Model
-    table: Table
+    data: Table | None  # None until the user picks some
     cost: Convention
+
+    @property
+    def table(self) -> Table:
+        """The user's data, or else a sample drawn from the model when a tab first needs one."""
+        if self.data is not None:
+            return self.data
+        return remember("sample", self.model, lambda: sample_table(self.model))
 
     @property
     def lang(self) -> str:

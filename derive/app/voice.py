@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from derive.algebra.printing import to_latex
 from derive.app import settings
 from derive.errors import FormulaError, InputError
+from derive.formula.latex import to_latex
 from derive.messages import LANGUAGES, Markup, Message, escape_markdown, say
 
 LANGUAGE = settings.choice("lang", "en", LANGUAGES)

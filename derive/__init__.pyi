@@ -1,0 +1,13 @@
+from .algebra.derivation import explain as explain
+from .algebra.linearity import check as check
+from .algebra.marking import check_derivative as check_derivative
+from .data.reader import read_table as read_table
+from .data.table import Table as Table
+from .errors import InputError as InputError
+from .errors import NotLinearError as NotLinearError
+from .fitting.fit import Fit as Fit
+from .fitting.fit import fit as fit
+from .formula.model import Model as Model
+from .formula.parser import parse as parse
+from .report.documents import document as document
+from .report.script import to_script as to_script
