@@ -18,6 +18,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.ticker import Formatter, MaxNLocator, NullLocator, ScalarFormatter
 from mpl_toolkits.mplot3d import Axes3D
 
+from derive.fitting.rounding import powers_of_ten
 from derive.messages import format_number
 
 RESIDUAL_GREEN = "#21a453"
@@ -27,7 +28,6 @@ FONT_SIZE = 11
 DPI = 200
 MARGINS = (0.98, 0.56, 0.2, 0.36)  # inches: left, bottom, right, top
 LONGEST_LABEL = 40
-SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 WIDE_FONTS = (
     *("Noto Sans CJK JP", "Droid Sans Fallback", "Arial Unicode MS"),
     *("Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
@@ -171,16 +171,6 @@ def to_bytes(drawing: Axes | Figure, kind: str = "png") -> bytes:
     quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 1}} if kind == "png" else {}
     figure.savefig(file, format=kind, dpi="figure", **quick)
     return file.getvalue()
-
-
-def powers_of_ten(text: str) -> str:
-    """
-    >>> powers_of_ten("2.5e-07")
-    '2.5×10⁻⁷'
-    """
-    return re.sub(
-        r"e\+?([-−]?)0*(\d+)", lambda e: "×10" + (e[1] + e[2]).translate(SUPERSCRIPTS), text
-    )
 
 
 class _Ticks(ScalarFormatter):
