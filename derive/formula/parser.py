@@ -1,0 +1,183 @@
+"""Text to a Model. The text is read by a grammar and never evaluated as code."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
+from lark import Token
+
+from derive.errors import InputError
+from derive.formula.builder import Builder
+from derive.formula.faults import Fault, located_in
+from derive.formula.limits import MAX_PARAMETERS
+from derive.formula.model import Given, Model, Source, symbol
+from derive.formula.names import spelled
+from derive.formula.reading import Reading
+from derive.formula.roles import Roles
+from derive.formula.shorthand import with_categories
+from derive.formula.sides import read_left, split_sides
+from derive.formula.syntax import Node, fault_at, kind, syntax_tree
+from derive.formula.tokens import tokenize
+from derive.messages import say
+
+Names = Iterable[str | sp.Symbol] | None
+
+
+def parse(
+    text: str,
+    *,
+    variables: Names = None,
+    parameters: Names = None,
+    columns: Iterable[str] | None = None,
+    assign: Mapping[str, str] | None = None,
+) -> Model:
+    """Read a formula.
+
+    `variables` or `parameters` set the roles. `columns` are the data's headers, and `assign`
+    says which of them a name such as x or y reads.
+
+    >>> parse("y = ax + b").parameters
+    (a, b)
+    """
+    if not isinstance(text, str):
+        raise InputError(say("A model is text, such as y = a*x + b."))
+    picks = tuple((assign or {}).items())
+    return _model(text, Given(_names(variables), _names(parameters), _names(columns), picks))
+
+
+def as_model(model: Model | str, columns: Iterable[str] | None = None) -> Model:
+    """Read text, or read a model again against these headers, keeping its explicit roles."""
+    if not isinstance(model, Model):
+        return parse(model, columns=columns)
+    headers = _names(columns)
+    if headers is None or headers == model.given.columns:
+        return model
+    needed = {model.source(name).column for name in (*model.variables, model.target)}
+    if model.given.columns is not None and needed <= set(headers):
+        return model
+    picks = tuple(pick for pick in model.given.assign if pick[1] in headers)
+    return _model(model.text, replace(model.given, columns=headers, assign=picks))
+
+
+def _names(names: Names) -> tuple[str, ...] | None:
+    if names is None:
+        return None
+    return (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+@lru_cache(maxsize=128)
+def _model(text: str, given: Given) -> Model:
+    with located_in(text):
+        left, right = split_sides(with_categories(tokenize(text, given.columns or ())))
+        reading = Reading(given, read_left(left))
+        _check_picks(reading)
+        response, place = _response(text, reading)
+        target = None if response is None else response.free_symbols.pop().name
+        tokens = reading.right_tokens(right, target)
+        builder = Builder(
+            text, reading.rename, "e" in reading.vocabulary.names, notes=reading.notes
+        )
+        tree = _model_tree(tokens)
+        written = builder.value(tree)
+        roles = Roles(
+            builder.names,
+            target,
+            tuple(map(reading.rename, reading.left.arguments)),
+            _respelled(given, builder.names),
+            reading.headers,
+            reading.notes,
+            {c for a, b, c in zip(tokens, tokens[1:], tokens[2:], strict=False) if a + b == "x-"},
+        )
+        sources = roles.variables()
+        parameters = _parameters([name for name in builder.names if name not in sources])
+        target, column = _target(roles, place, sources)
+        return Model(
+            text=text,
+            expression=builder.evaluated(written, tree),
+            written=written,
+            target=symbol(target),
+            response=symbol(target) if response is None else response,
+            parameters=parameters,
+            variables=tuple(map(symbol, sources)),
+            sources=tuple((symbol(n), s) for n, s in (sources | {target: Source(column)}).items()),
+            notes=tuple(dict.fromkeys(reading.notes)),
+            given=given,
+        )
+
+
+def _check_picks(reading: Reading) -> None:
+    for _, column in reading.given.assign:
+        if column not in reading.headers.all:
+            raise InputError(reading.headers.missing(column))
+
+
+def _respelled(given: Given, names: Mapping[str, Token]) -> Given:
+    """Let a list of roles say θ where the formula's name is theta."""
+
+    def respell(listed: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return listed and tuple(name if name in names else spelled(name) for name in listed)
+
+    return replace(given, variables=respell(given.variables), parameters=respell(given.parameters))
+
+
+def _response(text: str, reading: Reading) -> tuple[sp.Expr | None, Token | None]:
+    """The left side as an expression of the target, and where the target was typed."""
+    tokens = reading.left_tokens()
+    if not tokens:
+        return None, None
+    if tokens[0].type == "ANY":  # f(x) names no target, unless a column is called f.
+        return (symbol(tokens[0].value) if tokens[0] in reading.headers.all else None), tokens[0]
+    builder, tree = Builder(text, reading.rename, notes=reading.notes), syntax_tree(tokens)
+    response = builder.evaluated(builder.value(tree), tree)
+    if len(builder.names) != 1 or len(response.free_symbols) != 1:
+        message = say("The left side must hold the target alone, as in y or log(y): move the rest.")
+        raise fault_at(message, tree)
+    return response, next(iter(builder.names.values()))
+
+
+def _model_tree(tokens: list[Token]) -> Node:
+    tree = syntax_tree(tokens)
+    if kind(tree) in ("comparison", "both", "either"):
+        message = say("A test needs its own brackets, as in y = a*(x > 3) + b.")
+        raise fault_at(message, tree)
+    return tree
+
+
+def _parameters(names: list[str]) -> tuple[sp.Symbol, ...]:
+    if not names:
+        raise InputError(say("The formula has no parameter to fit: add one, as in a*x + b."))
+    if len(names) > MAX_PARAMETERS:
+        raise InputError(
+            say("The formula has too many parameters: keep it within {n}.", n=MAX_PARAMETERS)
+        )
+    return tuple(map(symbol, names))
+
+
+def _target(roles: Roles, place: Token | None, sources: dict[str, Source]) -> tuple[str, str]:
+    """The target's name and its column."""
+    name = roles.target or "y"
+    if roles.target is None and name in roles.names:
+        declared = name in (*roles.arguments, *roles.given.listed, *roles.headers.all)
+        name = (
+            next(n for n in ("z", "f", "target", "y ") if n not in roles.names)
+            if declared
+            else name
+        )
+    if name in roles.names:
+        raise _on_both_sides(name, roles.names[name])
+    column = roles.target_column(name, place, {source.column for source in sources.values()})
+    for variable, source in sources.items():
+        if source.column == column:
+            raise _on_both_sides(variable, roles.names[variable])
+    if roles.target is None and column.strip() not in roles.names and roles.given.columns:
+        return (name if name in dict(roles.given.assign) else column.strip() or name), column
+    return name, column
+
+
+def _on_both_sides(name: str, place: Token) -> Fault:
+    message = say(
+        "{name} is the target, so it cannot stand on the right: name another target, as in z = ….",
+        name=name,
+    )
+    return Fault(message, place)
