@@ -1,0 +1,191 @@
+"""Find the valleys of a cost with no starting values.
+
+Many plausible Θ are scored at once, and the best race downhill. Then each term of the best fit is
+redrawn in turn against what that fit leaves unexplained, until that stops helping. Every loop has
+a fixed length, so the work is bounded and the same input gives the same answer.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from solvers.gauss_newton import Minimum, descend
+from solvers.double import Array
+from solvers.nonlinear_problem import Indices, NonlinearProblem
+from solvers.projection import project
+
+SAMPLE_ROWS = 400  # starts are scored on these
+SURVEY_ROWS = 8192  # scales are read from these, and finalists checked on them
+MAX_DRAWS = 1500
+MAX_ROUNDS = 8
+KEPT = 6
+
+Progress = Callable[[float], object]
+
+
+def starts(problem: NonlinearProblem, count: int, seed: int = 0) -> Array:
+    """`count` plausible Θ, with the linear parameters solved and the undefined ones last."""
+    survey = problem.thinned(SURVEY_ROWS)
+    drawn = _Search(survey, np.random.default_rng(seed)).draw({}, max(8 * count, 64))
+    thetas, rss = project(survey.thinned(SAMPLE_ROWS), drawn)
+    return thetas[np.argsort(np.isinf(rss), kind="stable")[:count]]
+
+
+def plausible_start(problem: NonlinearProblem, given: Mapping[int, float] | None = None) -> Array:
+    """The best of many plausible Θ that agree with `given`."""
+    given = given or {}
+    survey = problem.holding(given).thinned(SURVEY_ROWS)
+    drawn = _Search(survey, np.random.default_rng(0)).draw({}, _draws(survey))
+    thetas, rss = project(survey.thinned(SAMPLE_ROWS), drawn)
+    return thetas[int(rss.argmin())]  # type: ignore[no-any-return]
+
+
+def search(problem: NonlinearProblem, seed: int, progress: Progress) -> list[Minimum]:
+    """The best distinct minima on at most SURVEY_ROWS rows, best first. None may be defined."""
+    survey = problem.thinned(SURVEY_ROWS)
+    sample = survey.thinned(SAMPLE_ROWS)
+    state = _Search(survey, np.random.default_rng(seed))
+    size = len(problem.searched)
+    found = race(sample, [state.draw({}, _draws(problem))], min(6 * size, 24))
+    if not found:
+        found = race(sample, [state.draw_blindly({}, MAX_DRAWS)], 24)
+    patience = min(size - 1, 2) if problem.hints else 2
+    stale = 0
+    for done in range(MAX_ROUNDS):
+        progress((done + 1) / (MAX_ROUNDS + 2))
+        if not found or stale >= patience:
+            break
+        best = found[0].rss
+        found = distinct(sample, found + state.redraw(sample, found[stale % len(found)], 120))
+        stale = stale + 1 if found[0].rss > 0.999 * best else 0
+    if found and sample is not survey:
+        found = distinct(
+            survey, descend(survey, np.array([m.theta for m in contenders(found)]), 30)
+        )
+        if found and size > 1:  # a narrow feature may lie between the sample's rows
+            found = distinct(survey, found + state.redraw(survey, found[0], 24))
+    return distinct(survey, [slide(survey, minimum) for minimum in found[:1]] + found)
+
+
+def _draws(problem: NonlinearProblem) -> int:
+    return min(100 * len(problem.searched) ** 2 or 1, MAX_DRAWS)
+
+
+def race(problem: NonlinearProblem, pools: list[Array], places: int) -> list[Minimum]:
+    """The best of each pool take a few steps, and the better part of those go on."""
+    runners = []
+    for pool in pools:
+        thetas, rss = project(problem, pool)
+        runners.append(thetas[np.argsort(rss, kind="stable")[:places]])
+    field = np.concatenate(runners)
+    for steps, survivors in ((4, max(len(field) // 3, 4)), (8, 4), (60, KEPT)):
+        minima = distinct(problem, descend(problem, field, steps), survivors)
+        if all(minimum.settled for minimum in minima):
+            break
+        field = np.array([minimum.theta for minimum in minima])
+    return minima
+
+
+def distinct(problem: NonlinearProblem, minima: list[Minimum], limit: int = KEPT) -> list[Minimum]:
+    """Best first, and one for each curve: the others are the same valley, or its mirror image."""
+    ranked = sorted((minimum for minimum in minima if np.isfinite(minimum.rss)), key=_rss)
+    if len(ranked) < 2:
+        return ranked
+    survey = problem.thinned(SURVEY_ROWS)
+    curves = survey.residuals([minimum.theta for minimum in ranked])
+    near = 1e-4 * np.vecdot(curves, curves) + 1e-14 * survey.n_rows * survey.y.var()
+    kept = [0]
+    for k in range(1, len(ranked)):
+        if len(kept) < limit and np.square(curves[kept] - curves[k]).sum(axis=1).min() > near[k]:
+            kept.append(k)
+    return [ranked[k] for k in kept]
+
+
+def contenders(minima: list[Minimum], margin: float = 0.25) -> list[Minimum]:
+    """Those that more rows could yet put first."""
+    return [minimum for minimum in minima if minimum.rss <= (1 + margin) * minima[0].rss]
+
+
+@dataclass(frozen=True)
+class _Search:
+    survey: NonlinearProblem
+    rng: np.random.Generator
+
+    def draw(self, given: Mapping[int, float], count: int, residuals: Array | None = None) -> Array:
+        problem = self.survey
+        if problem.hints is None:
+            return self.draw_blindly(given, count)
+        if residuals is None:
+            residuals = problem.y - np.median(problem.y)
+        drawn = problem.hints.draw(problem, residuals, {**given, **problem.fixed}, count, self.rng)
+        return self._inside(drawn)
+
+    def draw_blindly(self, given: Mapping[int, float], count: int) -> Array:
+        """With nothing known of the model: either sign, and sizes that thin out away from 1."""
+        shape = count, self.survey.n_parameters
+        sizes = 10 ** self.rng.laplace(0, 1.5, shape)
+        drawn = sizes * self.rng.choice([1, 1, -1], shape)
+        drawn[:, list(given)] = list(given.values())
+        return self._inside(drawn)
+
+    def _inside(self, drawn: Array) -> Array:
+        """Bring draws within the bounds: anywhere between two, or mirrored in one."""
+        for j, (low, high) in self.survey.bounds.items():
+            column = drawn[:, j]
+            if np.isfinite(high - low):
+                other = self.rng.uniform(low, high, len(column))
+            else:
+                other = low + abs(column - low) if np.isfinite(low) else high - abs(column - high)
+            drawn[:, j] = np.where((low <= column) & (column <= high), column, other)
+        return drawn
+
+    def redraw(self, problem: NonlinearProblem, best: Minimum, count: int) -> list[Minimum]:
+        """Keep all of `best` but one group of parameters, for each group."""
+        residuals = np.nan_to_num(-self.survey.residuals(best.theta), posinf=0, neginf=0)
+        pools = [
+            self.draw(
+                {j: best.theta[j] for j in problem.searched if j not in group}, count, residuals
+            )
+            for group in self._groups()
+        ]
+        return race(problem, pools, max(count // (6 * len(pools)), 2))
+
+    def _groups(self) -> list[Indices]:
+        searched, hints = self.survey.searched, self.survey.hints
+        groups = [*(hints.groups if hints else [(j,) for j in searched])]
+        free = {tuple(j for j in group if j in searched): None for group in groups}
+        return [group for group in free if group] or [searched]
+
+
+def slide(problem: NonlinearProblem, minimum: Minimum) -> Minimum:
+    """Try each threshold in other gaps between the rows, as no gradient leads there."""
+    if problem.hints is None:
+        return minimum
+    for _ in range(MAX_ROUNDS):
+        before = minimum.rss
+        for j in problem.searched:
+            gaps = _gaps(problem.hints.crossings(problem, minimum.theta, j), minimum.theta[j])
+            if len(gaps):
+                moved = np.tile(minimum.theta, (len(gaps), 1))
+                moved[:, j] = gaps
+                places = 8 if problem.n_rows <= SURVEY_ROWS else 1
+                minimum = min([minimum, *race(problem, [problem.clip(moved)], places)], key=_rss)
+        if minimum.rss >= before * (1 - 1e-9):
+            break
+    return minimum
+
+
+def _gaps(crossings: Array, value: float) -> Array:
+    """The middle of every gap, or of many: all those near `value`, and ever fewer further off."""
+    middles = (crossings[:-1] + crossings[1:]) / 2
+    if len(middles) <= SAMPLE_ROWS:
+        return middles
+    reach = len(middles) if len(middles) <= SURVEY_ROWS else len(middles) / 100
+    jumps = np.geomspace(1, reach, 100 if len(middles) <= SURVEY_ROWS else 24).astype(int)
+    ranks = np.searchsorted(crossings, value) - 1 + np.concatenate([jumps, -jumps])
+    return middles[np.unique(ranks.clip(0, len(middles) - 1))]  # type: ignore[no-any-return]
+
+
+def _rss(minimum: Minimum) -> float:
+    return minimum.rss
