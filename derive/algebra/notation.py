@@ -1,0 +1,246 @@
+"""The signs of a derivation, as SymPy objects that stay as they were written."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self, cast
+
+from sympy import Add, Basic, Derivative, Expr, Mul, Pow, Rational, S, Sum, Symbol, Tuple
+
+from derive.formula.latex import UNBROKEN, Printer
+from derive.formula.lettering import width
+
+
+def add(*terms: Expr | int) -> Expr:
+    return Add(*terms, evaluate=False)
+
+
+def times(*factors: Expr | int) -> Expr:
+    """A product in the given order, without its factors of 1."""
+    return Mul(*(factor for factor in factors if factor != 1), evaluate=False)
+
+
+def minus(left: Expr, right: Expr) -> Expr:
+    return add(left, Mul(-1, right, evaluate=False))
+
+
+def power(base: Expr | int, exponent: Expr | int) -> Expr:
+    return Pow(base, exponent, evaluate=False)
+
+
+def over(above: Expr | int, below: Expr | int) -> Expr:
+    return Mul(above, power(below, -1), evaluate=False)
+
+
+def fraction(number: Rational) -> Expr:
+    """A number to be written as a fraction even where a decimal would do."""
+    if number.q == 1:
+        return number
+    return times(-1 if number < 0 else 1, over(abs(number.p), number.q))
+
+
+# The constructors of Derivative and Sum are slow, and Sum's moves branches out of its terms.
+def partial(expr: Expr, name: Symbol, order: int = 1) -> Expr:
+    return Expr.__new__(Derivative, expr, Tuple(name, order))
+
+
+def total(term: Expr, index: Symbol, last: Expr, kind: type = Sum) -> Expr:
+    node = Expr.__new__(kind, term, Tuple(index, S.One, last))
+    node.is_commutative = True
+    return node
+
+
+class Node(Expr):  # type: ignore[misc]
+    """Notation that SymPy lacks, or would rearrange. It prints as `form`, filled with its parts."""
+
+    is_commutative = True
+    closed = True  # needs no brackets under an exponent
+    form: ClassVar[str]
+
+    def __new__(cls, *parts: Basic | int) -> Self:
+        return cast(Self, super().__new__(cls, *(S(part) for part in parts)))
+
+    def _latex(self, printer: Printer) -> str:
+        return self.form % tuple(map(printer.show, self.args))
+
+
+class Marked(Node):
+    """What a step has changed."""
+
+    @property
+    def content(self) -> Expr:
+        return self.args[0]
+
+    def _latex(self, printer: Printer) -> str:
+        latex = printer.show(self.content)
+        if width(latex) > UNBROKEN and (self.content.is_Add or self.content.is_Mul):
+            # A line cannot break inside a mark.
+            parts = (part if part.is_Number else Marked(part) for part in self.content.args)
+            return printer.show(self.content.func(*parts, evaluate=False))
+        return "-" + printer.mark % latex[1:] if latex[0] == "-" else printer.mark % latex
+
+
+class Boxed(Node):
+    form = r"\boxed{%s}"
+
+
+class Gradient(Node):
+    form = r"\nabla %s"
+
+
+class Norm(Node):
+    form = r"\left\|%s\right\|"
+
+
+class Mean(Node):
+    form = r"\overline{%s}"
+
+
+class Variance(Node):
+    form = r"\mathrm{var}(%s)"
+
+
+class Covariance(Node):
+    form = r"\mathrm{cov}(%s, %s)"
+
+
+class AtStep(Node):
+    form = "{%s}^{(%s)}"
+
+
+class Update(Node):
+    form = r"%s \leftarrow %s"
+
+
+class Shape(Node):
+    form = r"%s \in \mathbb{R}^{%s \times %s}"
+
+
+class About(Node):
+    form = r"%s \approx %s"
+
+
+class Dots(Node):
+    form = r"\cdots"
+
+
+class SumSign(Node):
+    form = r"\sum"
+
+
+class Call(Node):
+    """A named function and its arguments: J(a, b)."""
+
+    def _latex(self, printer: Printer) -> str:
+        name, *arguments = map(printer.show, self.args)
+        comma = r";\, " if printer.lang == "fr" and self.args[-1].is_number else ", "
+        return name + printer.bracket(comma.join(arguments).replace(r"\cdots", r"\dots"))
+
+
+class Entry(Node):
+    """One entry of a vector or a matrix: (XΘ)ᵢ."""
+
+    def _latex(self, printer: Printer) -> str:
+        whole, *indices = map(printer.show, self.args)
+        whole = whole if self.args[0].is_symbol else printer.bracket(whole)
+        return f"{whole}_{{{','.join(indices)}}}"
+
+
+class Transposed(Node):
+    closed = False
+
+    def _latex(self, printer: Printer) -> str:
+        matrix = printer.show(self.args[0])
+        return f"{matrix if self.args[0].is_symbol else printer.bracket(matrix)}^T"
+
+
+class Inverse(Node):
+    closed = False
+
+    def _latex(self, printer: Printer) -> str:
+        return printer.bracket(printer.show(self.args[0])) + "^{-1}"
+
+
+class Chain(Node):
+    """Expressions that are all equal."""
+
+    def _latex(self, printer: Printer) -> str:
+        sides = [printer.show(side) for side in self.args]
+        signs = [r" \approx " if isinstance(side, Rounded) else " = " for side in self.args[1:]]
+        return sides[0] + "".join(map(str.__add__, signs, sides[1:]))
+
+
+class Rounded(Node):
+    """A side of a chain that is only near the one before it."""
+
+    form = "%s"
+
+
+class Together(Node):
+    """Short statements side by side."""
+
+    def _latex(self, printer: Printer) -> str:
+        return r", \quad \allowbreak ".join(f"{{{printer.show(part)}}}" for part in self.args)
+
+
+class Grid(Node):
+    """A matrix, row by row. `DOTS` stands for the rows and columns left out."""
+
+    def _latex(self, printer: Printer) -> str:
+        lines = [" & ".join(self.cells(printer, row)) for row in self.args]
+        tall = any(r"\frac" in line or r"\sum" in line for line in lines)
+        body = (r" \\[1.2ex] " if tall else r" \\ ").join(lines)
+        return rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
+
+    def cells(self, printer: Printer, row: Tuple) -> list[str]:
+        if all(cell == DOTS for cell in row):
+            return [r"\ddots" if cell == DOTS else r"\vdots" for cell in self.args[0]]
+        cells = map(printer.show, row)
+        return [r"\displaystyle " * (r"\frac" in c or r"\sum" in c) + c for c in cells]
+
+
+class Tally(Grid):
+    """A table with a heading and a last line of sums."""
+
+    def _latex(self, printer: Printer) -> str:
+        head, *body, foot = (" & ".join(self.cells(printer, row)) for row in self.args)
+        lines = r" \\ ".join(body)
+        columns = "c|" + "r" * (len(self.args[0]) - 1)
+        return (
+            rf"\begin{{array}}{{{columns}}} {head} \\ \hline {lines} \\ \hline {foot} \end{{array}}"
+        )
+
+
+class System(Node):
+    """Equations that hold together, one under the other."""
+
+    def _latex(self, printer: Printer) -> str:
+        lines = [r"\vdots" if line == DOTS else printer.show(line) for line in self.args]
+        body = r" \\[2.2ex] ".join(rf"\displaystyle {line}" for line in lines)
+        return rf"\begin{{cases}} {body} \end{{cases}}" if len(lines) > 1 else lines[0]
+
+
+class BareSum(Sum):  # type: ignore[misc]
+    """A sum over all the rows, written without its limits."""
+
+    def _latex(self, printer: Printer) -> str:
+        return r"\sum " + printer.factor(self.function)
+
+
+DOTS = Dots()
+
+
+def equal(*sides: Basic | int) -> Expr:
+    """A chain of equalities, without a side that repeats the one before it."""
+    return Chain(*(s for k, s in enumerate(sides) if k == 0 or s != sides[k - 1]))
+
+
+def grid(rows: Iterable[Iterable[Expr | int]]) -> Expr:
+    return Grid(*(Tuple(*row) for row in rows))
+
+
+def column(entries: Iterable[Expr | int]) -> Expr:
+    return grid([entry] for entry in entries)
+
+
+def abridged(items: Any, most: int) -> list[Any]:
+    """All of a short list; of a long one, the first two and the last."""
+    return list(items) if len(items) <= most else [*items[:2], DOTS, items[-1]]

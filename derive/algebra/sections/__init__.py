@@ -1,0 +1,1 @@
+"""The sections of a derivation, each written on a `Board`."""

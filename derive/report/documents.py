@@ -1,0 +1,59 @@
+"""A derivation to take away: a handout, or an exercise sheet with its answers apart."""
+
+from dataclasses import replace
+
+from derive.algebra.derivation import TITLE, explain
+from derive.algebra.handout import latex_document
+from derive.algebra.notation import equal
+from derive.algebra.printing import Style, markdown_document
+from derive.algebra.steps import Part, Section, result, step
+from derive.errors import InputError
+from derive.fitting.fit import Fit
+from derive.fitting.summary import findings, fitted_formula
+from derive.fitting.worked import worked
+from derive.formula.model import Model
+from derive.messages import say
+
+FORMATS = ("md", "tex")
+
+
+def document(
+    model: Model | str,
+    *,
+    fit: Fit | None = None,
+    format: str = "md",
+    sheet: bool = False,
+    lang: str = "en",
+    cost: str = "half_mean",
+) -> str:
+    """Markdown, or LaTeX for pdflatex. With a fit, it also holds the numbers and the result."""
+    if format not in FORMATS:
+        raise InputError(
+            say(
+                "There is no format “{format}”: choose among {known}.", format=format, known=FORMATS
+            )
+        )
+    lesson = explain(model if fit is None else fit.model, lang=lang, cost=cost)
+    sections = lesson.sections
+    if fit is not None:
+        sections += (worked(fit, cost), _outcome(fit))
+    title, parts = TITLE, [Part(sections)]
+    if sheet:
+        title, parts = say("Least squares: an exercise sheet"), _sheet(lesson.model, sections, fit)
+    if format == "tex":
+        return latex_document(title, parts, lesson.model, lang)
+    return markdown_document(title, parts, Style(lang))
+
+
+def _outcome(fit: Fit) -> Section:
+    steps = (result(say("The fitted model is:"), fitted_formula(fit)), *map(result, findings(fit)))
+    return Section(say("The result"), steps)
+
+
+def _sheet(model: Model, sections: tuple[Section, ...], fit: Fit | None) -> list[Part]:
+    """Question k is answered by section k. Sections that set no task follow the answers."""
+    given = [step(say("We fit this model by least squares."), equal(model.response, model.written))]
+    tasks = [(section, section.task) for section in sections if section.task]
+    questions = tuple(replace(section, steps=(step(task),)) for section, task in tasks)
+    answers = sorted(sections, key=lambda section: section.task is None)
+    return [Part(questions, say("Questions"), tuple(given)), Part(tuple(answers), say("Answers"))]
