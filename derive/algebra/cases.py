@@ -1,0 +1,167 @@
+"""Take thresholds, absolute values, maxima and minima apart, case by case."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import combinations, islice
+
+import sympy as sp
+from sympy import Basic, Expr, S
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from derive.algebra.expansion import Expansion, computed, factored
+from derive.algebra.rewriting import rebuild
+from derive.algebra.separation import piecewise
+
+MAX_SWITCHES = 16
+MAX_CASES = 90
+
+_SWITCHES = (sp.Rel, sp.Abs, sp.sign, sp.Max, sp.Min)
+
+
+@dataclass(frozen=True)
+class _Region:
+    """Where each axis, a sum with no constant term, lies: inside (low, high), or at low == high."""
+
+    ranges: Mapping[Expr, tuple[Expr, Expr]] = field(default_factory=dict)
+
+    def sign(self, edge: Expr) -> int | None:
+        scale, axis, cut = _along_axis(edge)
+        low, high = self.ranges.get(axis, _natural_range(axis))
+        if low == high == cut:
+            return 0
+        side = 1 if (low - cut).is_nonnegative else -1 if (high - cut).is_nonpositive else None
+        return side and side * (1 if scale > 0 else -1)
+
+    def split(self, axis: Expr, cut: Expr) -> list["_Region"]:
+        low, high = self.ranges.get(axis, _natural_range(axis))
+        parts = [(low, cut), (cut, cut), (cut, high)]
+        return [_Region({**self.ranges, axis: part}) for part in parts]
+
+
+def by_cases(expr: Expr) -> Expr | None:
+    """The expression reduced in each case, with the cases that agree joined again.
+
+    None if there are too many cases.
+    """
+    return _join(expr, _Region()) if all_cases(expr) else None
+
+
+def all_cases(expr: Basic) -> list[Basic]:
+    """What the expression is in each case; an empty list if there are too many."""
+    if len(expr.atoms(*_SWITCHES)) > MAX_SWITCHES:
+        return []
+    found = list(islice(_cases(expr, _Region()), MAX_CASES + 1))
+    return found if len(found) <= MAX_CASES else []
+
+
+def _cases(expr: Basic, region: _Region) -> Iterator[Basic]:
+    expr = _settle(expr, region)
+    if (edge := _first_edge(expr)) is None:
+        yield expr
+        return
+    _, axis, cut = _along_axis(edge)
+    below, at, above = region.split(axis, cut)
+    yield from _cases(expr, below)
+    yield from _cases(_pin(_settle(expr, at), axis, cut), at)
+    yield from _cases(expr, above)
+
+
+def _join(expr: Expr, region: _Region) -> Expr:
+    expr = _settle(expr, region)
+    if (edge := _first_edge(expr)) is None:
+        return Expansion(expr).reduce(expr)
+    _, axis, cut = _along_axis(edge)
+    lower, border, upper = region.split(axis, cut)
+    below, above, on_border = _join(expr, lower), _join(expr, upper), _settle(expr, border)
+    at = _join(_pin(on_border, axis, cut), border)
+
+    def reaches_border(side: Expr) -> bool:
+        if at.has(S.NaN, S.ComplexInfinity):
+            return True
+        gap = _pin(_join(on_border, border) - side, axis, cut)
+        return bool(by_cases(gap) == 0 if gap.atoms(*_SWITCHES) else _join(gap, border) == 0)
+
+    def test(compare: type) -> Basic:
+        return compare(axis, cut, evaluate=False)
+
+    if reaches_border(below):
+        return piecewise((below, test(sp.Le)), (above, S.true))
+    if reaches_border(above):
+        return piecewise((below, test(sp.Lt)), (above, S.true))
+    return piecewise((below, test(sp.Lt)), (above, test(sp.Gt)), (at, S.true))
+
+
+def _along_axis(edge: Expr) -> tuple[Expr, Expr, Expr]:
+    """Write an edge as scale·(axis − cut), so that x > 3 and 6 ≥ 2x are seen to share an axis."""
+    edge = Expansion(edge).reduce(edge)
+    constant, moving = edge.as_independent(*edge.free_symbols, as_Add=True)
+    if moving == 0:
+        return S.One, S.Zero, -constant
+    scale, axis = moving.as_content_primitive()
+    if axis.could_extract_minus_sign():
+        scale, axis = -scale, -axis
+    return scale, axis, -constant / scale
+
+
+def _natural_range(axis: Expr) -> tuple[Expr, Expr]:
+    if axis == 0:
+        return S.Zero, S.Zero
+    return S.Zero if axis.is_positive else -S.Infinity, S.Infinity
+
+
+def _edge(switch: Basic) -> Expr:
+    if switch.is_Relational or isinstance(switch, sp.Max | sp.Min):
+        return switch.args[0] - switch.args[1]
+    return switch.args[0]
+
+
+def _first_edge(expr: Basic) -> Expr | None:
+    """The edge of an innermost switch."""
+    switches = (node for node in sp.postorder_traversal(expr) if isinstance(node, _SWITCHES))
+    return next(map(_edge, switches), None)
+
+
+def _settle(expr: Basic, region: _Region) -> Basic:
+    """Replace each switch that the region decides."""
+    if not expr.has(*_SWITCHES):
+        return expr
+    arguments = tuple(_settle(argument, region) for argument in expr.args)
+    if isinstance(expr, sp.Max | sp.Min):
+        return _extreme(expr.func, arguments, region)
+    if isinstance(expr, sp.Tuple):
+        return sp.Tuple(*arguments)
+    if isinstance(expr, _SWITCHES):
+        edge = arguments[0] - arguments[1] if expr.is_Relational else arguments[0]
+        if (sign := region.sign(edge)) is not None:
+            if isinstance(expr, sp.Abs):
+                return sign * edge
+            return expr.func(sign, 0) if expr.is_Relational else sp.Integer(sign)
+        if (split := factored(expr)) != expr:
+            return _settle(split, region)
+    changed = rebuild(expr, arguments)
+    return changed if changed is expr or isinstance(expr, ExprCondPair) else computed(changed)
+
+
+def _extreme(which: type, arguments: tuple[Expr, ...], region: _Region) -> Expr:
+    left = list(dict.fromkeys(arguments))
+    for one, other in combinations(list(left), 2):
+        if one in left and other in left and (sign := region.sign(one - other)) is not None:
+            left.remove(other if (sign >= 0) == (which is sp.Max) else one)
+    return which(*left, evaluate=False) if len(left) > 1 else left[0]
+
+
+def _pin(expr: Basic, axis: Expr, cut: Expr) -> Basic:
+    """Use axis = cut to remove a symbol, outside functions, where no value can grow huge."""
+    for term in sp.Add.make_args(axis):
+        weight, name = term.as_coeff_Mul()
+        if name.is_Symbol and not (axis - term).has(name):
+            return _put(expr, name, (cut - axis + term) / weight)
+    return expr
+
+
+def _put(expr: Basic, name: sp.Symbol, value: Expr) -> Basic:
+    if expr.is_Pow and expr.exp.is_Integer and abs(expr.exp) <= 64:
+        return _put(expr.base, name, value) ** expr.exp
+    if expr.is_Add or expr.is_Mul or isinstance(expr, sp.Tuple):
+        return expr.func(*[_put(argument, name, value) for argument in expr.args])
+    return value if expr == name else expr

@@ -1,0 +1,237 @@
+"""Multiply an expression out into a form in which equal terms look equal, and so cancel.
+
+Every rule keeps the value wherever the expression is defined. The work is bounded, which that of
+SymPy's `expand` and `simplify` is not: whatever is too large stays as it was.
+"""
+
+from collections.abc import Mapping
+from functools import reduce
+from math import comb, prod
+
+import sympy as sp
+from sympy import Add, Expr, Mul, S, cos, exp, log, sin
+
+from derive.algebra.rewriting import rebuild, replace
+from derive.formula.evaluation import Unusable, evaluated
+from derive.formula.limits import MAX_EXPONENT
+
+MAX_PRODUCTS = 6000
+MAX_POWER_TERMS = 250
+MAX_MULTIPLE = 12  # of an angle
+MAX_FRACTION_TERMS = 3000
+
+_IN_SIMPLER_FUNCTIONS = {
+    sp.tan: lambda u: sin(u) / cos(u),
+    sp.cot: lambda u: cos(u) / sin(u),
+    sp.sec: lambda u: 1 / cos(u),
+    sp.csc: lambda u: 1 / sin(u),
+    sp.sinh: lambda u: (exp(u) - exp(-u)) / 2,
+    sp.cosh: lambda u: (exp(u) + exp(-u)) / 2,
+    sp.tanh: lambda u: 1 - 2 / (exp(2 * u) + 1),
+    sp.coth: lambda u: 1 + 2 / (exp(2 * u) - 1),
+    sp.atanh: lambda u: log((1 + u) / (1 - u)) / 2,
+    sp.acos: lambda u: sp.pi / 2 - sp.asin(u),
+    sp.erfc: lambda u: 1 - sp.erf(u),
+    sp.ceiling: lambda u: -sp.floor(-u),
+}
+
+
+class Expansion:
+    """Expands parts of `whole`, all in the same terms and within one budget."""
+
+    def __init__(self, whole: sp.Basic) -> None:
+        self.products_left = MAX_PRODUCTS
+        self.done: dict[Expr, Expr] = {}
+        # The model is undefined unless the argument of each of its logarithms is positive.
+        logs = () if whole.has(sp.Piecewise) else whole.atoms(log)
+        self.positive = {node.args[0] for node in logs}
+        self.unit_angles: dict[Expr, Expr] = {}
+        for node in whole.atoms(sin, cos, sp.tan, sp.cot, sp.sec, sp.csc):
+            for term in Add.make_args(node.args[0]):
+                multiple, angle = term.as_coeff_Mul()
+                self.unit_angles[angle] = multiple.gcd(self.unit_angles.get(angle, S.Zero))
+
+    def expand(self, expr: Expr) -> Expr:
+        if expr.is_Atom or self.products_left <= 0:
+            return expr
+        if expr not in self.done:
+            self.done[expr] = expr  # ends any rule that leads back to its own start
+            self.done[expr] = self._expand(expr)
+        return self.done[expr]
+
+    def reduce(self, expr: Expr) -> Expr:
+        """Expand, then add up the fractions and cancel their common factors."""
+        expr = self.expand(expr)
+        fractions = [term for term in Add.make_args(expr) if denominators(term)]
+        if not fractions or len({d for term in fractions for d in denominators(term)}) > 6:
+            return expr
+        top, bottom = _cancel(*map(self.expand, Add(*fractions).as_numer_denom()))
+        return expr - Add(*fractions) + self.times(top, 1 / bottom)
+
+    def times(self, left: Expr, right: Expr) -> Expr:
+        lefts, rights = Add.make_args(left), Add.make_args(right)
+        if len(lefts) * len(rights) > self.products_left:
+            return left * right
+        self.products_left -= len(lefts) * len(rights)
+        products = (one * other for one in lefts for other in rights)
+        return Add(*[self.expand(term) if _unfinished(term) else term for term in products])
+
+    def _expand(self, expr: Expr) -> Expr:
+        if expr.is_Add:
+            return Add(*map(self.expand, expr.args))
+        if expr.is_Mul:
+            return reduce(self.times, map(self.expand, expr.args))
+        if expr.is_Pow:
+            return self._power(expr)
+        if expr.is_Piecewise or not all(isinstance(argument, Expr) for argument in expr.args):
+            return expr
+        if isinstance(expr, sp.asinh) and isinstance(expr.args[0], sp.sinh):
+            return self.expand(expr.args[0].args[0])
+        arguments = [self.reduce(argument) for argument in expr.args]
+        if expr.func in _IN_SIMPLER_FUNCTIONS:
+            return self.expand(_IN_SIMPLER_FUNCTIONS[expr.func](*expr.args))
+        if expr.func in (sin, cos):
+            sine, cosine = self._sine_and_cosine(arguments[0])
+            return sine if expr.func is sin else cosine
+        rule = {exp: _exponential, log: self._logarithm}.get(expr.func)
+        result = rule(*arguments) if rule else factored(computed(rebuild(expr, arguments)))
+        return self.expand(result) if _unfinished(result) else result
+
+    def _power(self, power: Expr) -> Expr:
+        base, exponent = self.expand(power.base), self.reduce(power.exp)
+        if exponent.is_Float and exponent % 1 == 0:
+            exponent = sp.Integer(exponent)
+        if base.is_number and (exponent.is_number or not base.is_positive):
+            return _raised(base, exponent)
+        if not exponent.is_Integer or abs(exponent) > MAX_EXPONENT:
+            return self._real_power(self.reduce(base), exponent)
+        if isinstance(base, cos) and exponent >= 2:
+            square = 1 - sin(base.args[0]) ** 2
+            return self.times(self.expand(square ** (exponent // 2)), base ** (exponent % 2))
+        if not base.is_Add:
+            return self.expand(_raised(base, exponent))
+        if exponent > 0 and comb(exponent + len(base.args) - 1, exponent) <= MAX_POWER_TERMS:
+            return reduce(self.times, [base] * exponent)
+        return _raised(sp.factor_terms(base, sign=True), exponent)
+
+    def _real_power(self, base: Expr, exponent: Expr) -> Expr:
+        if exponent.is_number and abs(exponent) > MAX_EXPONENT:
+            return sp.Pow(base, exponent, evaluate=False)
+        if base.is_Add and exponent.is_Rational and exponent > 1:
+            return self.times(self.expand(base ** (exponent // 1)), base ** (exponent % 1))
+        result = _exponential(self.times(exponent, self._logarithm(base)))
+        return self.expand(result) if _unfinished(result) else result
+
+    def _logarithm(self, argument: Expr) -> Expr:
+        """Split off the factors that are known to be positive; the others stay together."""
+        top, bottom = map(sp.factor_terms, argument.as_numer_denom())
+        logs, together = [], []
+        for factor in Mul.make_args(top / bottom):
+            base, exponent = factor.as_base_exp()
+            if factor.is_Rational:
+                logs.append(_log_of_number(abs(factor)))
+                together.append(sp.sign(factor))
+            elif base.is_positive or base in self.positive or not exponent.is_Integer:
+                logs.append(self.times(exponent, log(base)))
+            elif exponent.is_even:
+                logs.append(exponent * log(computed(sp.Abs(base, evaluate=False))))
+            else:
+                together.append(factor)
+        sign, rest = Mul(*together).as_coeff_Mul()
+        base, odd = rest.as_base_exp()
+        return Add(*logs, odd * log(sign * base))
+
+    def _sine_and_cosine(self, angle: Expr) -> tuple[Expr, Expr]:
+        """Both at once, by the addition formulas, in the smallest multiple of each angle."""
+        parts = []
+        for term in Add.make_args(angle):
+            multiple, rest = term.as_coeff_Mul()
+            count = abs(multiple / self.unit_angles.get(rest, multiple)) if multiple else S.One
+            whole = count.is_Integer and count <= MAX_MULTIPLE and not term.is_number
+            parts += [term / count] * count if whole else [term]
+        if len(Add.make_args(angle)) > 6:
+            parts = [angle]
+        sine, cosine = sin(parts[0]), cos(parts[0])
+        for part in parts[1:]:
+            sine, cosine = (
+                self.times(sine, cos(part)) + self.times(cosine, sin(part)),
+                self.times(cosine, cos(part)) + self.times(sine, -sin(part)),
+            )
+        return sine, cosine
+
+
+def computed(expr: sp.Basic) -> Expr:
+    """Evaluated, unless that would give a number past the limits, or none."""
+    try:
+        return evaluated(expr)
+    except Unusable:
+        return expr
+
+
+def substituted(expr: Expr, changes: Mapping[Expr, Expr]) -> Expr:
+    return computed(replace(expr, changes))
+
+
+def factored(expr: Expr) -> Expr:
+    """|u·v| as |u|·|v|, and the same for the sign and for whole powers."""
+    if not isinstance(expr, sp.Abs | sp.sign):
+        return expr
+    powers = [
+        f.args if f.is_Pow and f.exp.is_Integer else (f, 1) for f in Mul.make_args(*expr.args)
+    ]
+    return Mul(*[computed(expr.func(base, evaluate=False)) ** count for base, count in powers])
+
+
+def denominators(term: Expr) -> list[Expr]:
+    """The factors below the line of a product, leaving out those that cancel by themselves."""
+    powers = [factor for factor in Mul.make_args(term) if factor.is_Pow and factor.exp.is_negative]
+    return [1 / power for power in powers if power.base.is_Add or isinstance(power.base, cos)]
+
+
+def tidy(expr: Expr) -> Expr:
+    """Write exp(u·log b) as b^u again, for the eye."""
+
+    powers = {}
+    for node in expr.atoms(exp):
+        logs = [factor for factor in Mul.make_args(node.exp) if isinstance(factor, log)]
+        if len(logs) == 1:
+            powers[node] = sp.Pow(logs[0].args[0], node.exp / logs[0], evaluate=False)
+    return substituted(expr, powers) if powers else expr
+
+
+def _unfinished(term: Expr) -> bool:
+    """Whether multiplying has brought back a sum, as √u·√u does, or the square of a cosine."""
+    if term.is_Add:
+        return any(map(_unfinished, term.args))
+    powers = (factor.as_base_exp() for factor in Mul.make_args(term))
+    return any(
+        exponent.is_Rational and exponent >= (1 if base.is_Add else 2)
+        for base, exponent in powers
+        if base.is_Add or isinstance(base, cos)
+    )
+
+
+def _raised(base: Expr, exponent: Expr) -> Expr:
+    return computed(sp.Pow(base, exponent, evaluate=False))
+
+
+def _exponential(exponent: Expr) -> Expr:
+    return Mul(*[computed(exp(term, evaluate=False)) for term in Add.make_args(exponent)])
+
+
+def _log_of_number(number: sp.Rational) -> Expr:
+    primes = sp.factorrat(number, limit=100) if max(number.p, number.q) < 10**30 else {number: 1}
+    return Add(*[count * log(prime) for prime, count in primes.items()])
+
+
+def _cancel(top: Expr, bottom: Expr) -> tuple[Expr, Expr]:
+    if top == 0 or not bottom.is_Add or (top + bottom).has(sp.Piecewise):
+        return top, bottom
+    _, (p, q) = sp.sring([top, bottom], expand=False)
+    # The cost of a greatest common divisor follows the size of the dense polynomial.
+    if prod(max(pair) + 1 for pair in zip(p.degrees(), q.degrees(), strict=True)) > (
+        MAX_FRACTION_TERMS
+    ):
+        return top, bottom
+    p, q = p.cancel(q)
+    return p.as_expr(), q.as_expr()

@@ -1,0 +1,221 @@
+"""Solve gₖ(θ) = βₖ for θ with bounded work: one unknown at a time, by undoing its operations."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import islice
+
+import sympy as sp
+from sympy import Expr, Rel, S, Symbol, pi
+
+from derive.algebra.expansion import Expansion
+from derive.algebra.intervals import Point, enclose, middle, roots
+from derive.algebra.separation import separate
+
+MAX_OPERATIONS = 400
+MAX_DEGREE = 30
+MAX_ATTEMPTS = 400
+# A parameter that the equations leave free takes the first of these that gives a solution.
+_FREE_VALUES = (1, 0, -1, Fraction(1, 1024), 1024)
+
+# For each function: the values that it maps to v, and what v must satisfy.
+_INVERSES = {
+    sp.exp: lambda v: ([sp.log(v)], [v > 0]),
+    sp.log: lambda v: ([sp.exp(v)], []),
+    sp.Abs: lambda v: ([v, -v], [v >= 0]),
+    sp.sin: lambda v: ([sp.asin(v), pi - sp.asin(v)], [v >= -1, v <= 1]),
+    sp.cos: lambda v: ([sp.acos(v), -sp.acos(v)], [v >= -1, v <= 1]),
+    sp.tan: lambda v: ([sp.atan(v), sp.atan2(-v, -1)], []),
+    sp.asin: lambda v: ([sp.sin(v)], [v >= -pi / 2, v <= pi / 2]),
+    sp.acos: lambda v: ([sp.cos(v)], [v >= 0, v <= pi]),
+    sp.atan: lambda v: ([sp.tan(v)], [v > -pi / 2, v < pi / 2]),
+    sp.sinh: lambda v: ([sp.asinh(v)], []),
+    sp.cosh: lambda v: ([sp.acosh(v), -sp.acosh(v)], [v >= 1]),
+    sp.tanh: lambda v: ([sp.atanh(v)], [v > -1, v < 1]),
+}
+_VALUE = sp.Dummy("v", real=True)
+
+Undone = tuple[Expr, list[Expr], list[Rel]]
+
+
+@dataclass(frozen=True)
+class Equation:
+    """left = right. It is `combined` once another equation has been put into it."""
+
+    left: Expr
+    right: Expr
+    combined: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each equation gives its unknown once the `free` parameters and earlier unknowns are set."""
+
+    steps: tuple[tuple[Symbol, Equation], ...]
+    free: tuple[Symbol, ...]
+
+    def conditions(self) -> Iterator[Rel]:
+        """What any solution implies, as far as undoing the equations shows it."""
+        for name, equation in self.steps:
+            left, right = equation.left, equation.right
+            while left != name and (undone := _undo(left, name)):
+                left, values, tests = undone
+                for test in tests:
+                    if not (equation.combined and isinstance(test, sp.Ne)):
+                        yield test.func(test.lhs.xreplace({_VALUE: right}), test.rhs)
+                if len(values) > 1:
+                    break  # from here on, a condition would bind one branch only
+                right = values[0].xreplace({_VALUE: right})
+
+    def solve(self, known: Point) -> Iterator[Point]:
+        """Candidate solutions, which the caller checks; angles are given within one turn."""
+        for value in _FREE_VALUES if self.free else [0]:
+            stack, found = [(0, {**known, **dict.fromkeys(self.free, Fraction(value))})], False
+            for _ in range(MAX_ATTEMPTS + len(self.steps)):
+                if not stack:
+                    break
+                done, point = stack.pop()
+                if done == len(self.steps):
+                    found = True
+                    yield point
+                    continue
+                name, equation = self.steps[done]
+                values = _solve(equation.left, equation.right, name, point)
+                stack += [
+                    (done + 1, {**point, name: v}) for v in sorted(values, key=_oddness)[::-1]
+                ]
+            if found:
+                return
+
+
+def plan(definitions: Mapping[Symbol, Expr], parameters: Sequence[Symbol]) -> Plan | None:
+    """An order in which to solve the definitions, or None if they are too entangled."""
+    pending = [Equation(g, name) for name, g in definitions.items() if g != name]
+    unknown = {name: None for name in parameters if definitions.get(name) != name}
+    first, last = [], []
+    while pending:
+        held = [[name for name in _names(equation) if name in unknown] for equation in pending]
+        if (k := next((k for k, names in enumerate(held) if len(names) == 1), None)) is not None:
+            name = held[k][0]
+            first.append((name, pending.pop(k)))
+        elif elimination := next(_eliminations(pending, held), None):
+            name, equation, pending = elimination
+            last.append((name, equation))
+        else:
+            return None
+        del unknown[name]
+    return Plan((*first, *reversed(last)), tuple(unknown))
+
+
+def _names(equation: Equation) -> list[Symbol]:
+    return sorted(equation.left.free_symbols, key=lambda name: name.name)
+
+
+def _eliminations(
+    pending: list[Equation], held: list[list[Symbol]]
+) -> Iterator[tuple[Symbol, Equation, list[Equation]]]:
+    """Ways to spend one equation on one unknown, so that no other equation holds it any more."""
+    for plain in (True, False):
+        for k, equation in enumerate(pending):
+            for name in held[k]:
+                terms = separate(equation.left, {name})
+                if plain != (terms.keys() <= {name, S.One}):
+                    continue
+                kernel = next(g for g in terms if g != 1)
+                value = (equation.right - terms.get(S.One, 0)) / terms[kernel]
+                others = pending[:k] + pending[k + 1 :]
+                if len(terms.keys() - {S.One}) == 1:
+                    others = [_put(other, kernel, value) for other in others]
+                if not any(other.left.has(name) for other in others):
+                    yield name, equation, others
+
+
+def _put(equation: Equation, kernel: Expr, value: Expr) -> Equation:
+    if not equation.left.has(kernel) or sp.count_ops(equation.left + value) > MAX_OPERATIONS:
+        return equation
+    left = equation.left.xreplace({kernel: value})
+    for sine in left.atoms(sp.sin):
+        cosine = sp.cos(*sine.args)
+        if not (slope := left.xreplace({sine: sp.tan(*sine.args) * cosine})).has(cosine):
+            left = slope
+    return replace(equation, left=left, combined=True)
+
+
+def _undo(expr: Expr, name: Symbol) -> Undone | None:
+    """If `expr` is v: a part of it that holds `name`, that part's values, and conditions on v."""
+    v = _VALUE
+    if expr.is_Add or expr.is_Mul:
+        other, inner = expr.as_independent(name, as_Add=expr.is_Add)
+        if other == expr.identity:
+            return _undo_quadratic(expr, name)
+        return (inner, [v - other], []) if expr.is_Add else (inner, [v / other], [_not_zero(other)])
+    if expr.is_Pow and not expr.base.has(name):
+        return expr.exp, [sp.log(v) / sp.log(expr.base)], [v > 0]
+    if expr.is_Pow and not expr.exp.has(name):
+        return _undo_power(*expr.args)
+    if isinstance(expr, sp.Max | sp.Min):
+        inside = [argument for argument in expr.args if argument.has(name)]
+        test = sp.Ge if isinstance(expr, sp.Max) else sp.Le
+        tests = [test(v, limit) for limit in expr.args if limit not in inside]
+        return (inside[0], [v], tests) if len(inside) == 1 else None
+    return (expr.args[0], *_INVERSES[expr.func](v)) if expr.func in _INVERSES else None
+
+
+def _not_zero(factor: Expr) -> Rel:
+    return sp.Ne(sp.Mul(*[f.as_base_exp()[0] for f in sp.Mul.make_args(factor)]), 0, evaluate=False)
+
+
+def _undo_power(base: Expr, exponent: Expr) -> Undone:
+    v, root = _VALUE, abs(_VALUE) ** (1 / exponent)
+    if exponent.is_odd:
+        return base, [sp.sign(v) * root], [sp.Ne(v, 0)] if exponent < 0 else []
+    tests = [v > 0 if exponent.is_negative else v >= 0]
+    return (
+        base,
+        [v ** (1 / exponent) * side for side in (1, -1)[: 1 + bool(exponent.is_even)]],
+        tests,
+    )
+
+
+def _undo_quadratic(expr: Expr, name: Symbol) -> Undone | None:
+    terms = separate(Expansion(expr).expand(expr), {name})
+    if name**2 not in terms or not terms.keys() <= {name**2, name, S.One}:
+        return None
+    a, b, c = (terms.get(key, S.Zero) for key in (name**2, name, S.One))
+    discriminant = b**2 - 4 * a * (c - _VALUE)
+    values = [(-b + side * sp.sqrt(discriminant)) / (2 * a) for side in (1, -1)]
+    return name, values, [sp.Ge(discriminant, 0, evaluate=False)]
+
+
+def _solve(left: Expr, right: Expr, name: Symbol, point: Point) -> list[Fraction]:
+    try:
+        value = middle(enclose(right, point))
+    except ArithmeticError:
+        return []
+    if left == name:
+        return [value]
+    point = {**point, _VALUE: value}
+    if (undone := _undo(left, name)) is None:
+        return _search(left - _VALUE, name, point)
+    inner, values, _ = undone
+    return [*{root: None for v in values for root in _solve(inner, v, name, point)}]
+
+
+def _search(gap: Expr, name: Symbol, point: Point) -> list[Fraction]:
+    """The zeros of an expression that cannot be undone: all of them, if it is rational."""
+    top = gap.as_numer_denom()[0]
+    powers = separate(Expansion(top).expand(top), {name})
+    if all(g == 1 or (g.as_base_exp()[0] == name and g.is_polynomial()) for g in powers):
+        with suppress(ArithmeticError):
+            numbers = {g: sp.Rational(middle(enclose(c, point))) for g, c in powers.items()}
+            polynomial = sum(number * g for g, number in numbers.items())
+            if 0 < sp.degree(polynomial, name) <= MAX_DEGREE:
+                found = sp.Poly(polynomial, name).intervals(eps=sp.Rational(1, 10**60), fast=True)
+                return [Fraction(low.p, low.q) for (low, _), _ in found]
+    return list(islice(roots(gap, name, point), 8))
+
+
+def _oddness(value: Fraction) -> tuple[bool, Fraction]:
+    """Positive and small values come first."""
+    return value < 0, abs(value)
