@@ -95,15 +95,16 @@ class Builder:
         stem, _, index = token.partition("_")
         if self._indices and re.fullmatch("[a-zA-Z]{1,2}|.*[^a-zA-Z].*", index):
             index = ",".join(_counted(part, self._indices) for part in index.split(","))
-        if re.search("[-+*/^=()]", index):
+        if re.search(r"[^\w,.]", index):
             message = say("This index cannot be worked out: give each column its own name.")
             raise Fault(message, token)
         return f"{stem}_{index}" if index else stem
 
     def _sum(self, *items: Node) -> sp.Expr:
-        terms = [self.value(items[0])]
-        for sign, item in zip(items[1::2], items[2::2], strict=True):
-            terms.append(f.negate(self.value(item)) if sign == "-" else self.value(item))
+        terms: list[sp.Expr] = []
+        for sign, item in zip(("+", *items[1::2]), items[::2], strict=True):
+            term = f.negate(self.value(item)) if sign == "-" else self.value(item)
+            terms += sp.Add.make_args(term) if first(item).type == "SUM" else [term]
         return f.add(*terms)
 
     def _signed(self, sign: Token, item: Node) -> sp.Expr:
@@ -122,7 +123,7 @@ class Builder:
             built.append(f.power(factor, -1) if "/" in operators else factor)
             self._places.setdefault(built[-1], item)
             operators = ""
-        return f.multiply(*built)
+        return f.multiply(*(b for b in built if b != 1 or not self._indices))
 
     def _power(self, base: Node, _: Token, exponent: Node) -> sp.Expr:
         inner = lone(exponent)
@@ -132,7 +133,11 @@ class Builder:
             return self.value(base)
         if base == "e" and kind(base) == "NAME" and not (self.own_e and kind(inner) == "NUMBER"):
             return f.exp(self.value(exponent))
-        return f.power(self.value(base), self.value(exponent))
+        u, n = self.value(base), self.value(exponent)
+        if self._indices and n.is_number:  # A sum's first terms read 1 and x, not x⁰ and x¹.
+            n = self.evaluated(n, exponent)
+            return {0: sp.S.One, 1: u}.get(n, f.power(u, n))
+        return f.power(u, n)
 
     def _is_row_index(self, exponent: Node) -> bool:
         return first(exponent) == "(" and lone(exponent) == "i" and "i" not in self._indices

@@ -44,8 +44,12 @@ class Headers:
         if is_letter(name) or name in GREEK:
             return None
         words = {loose(word) for word in re.split("_|(?<=[a-z])(?=[A-Z])|(?=[0-9])", name)}
-        keys = [key for key in self.loosely if key not in words and len(key) > 2]
-        close = get_close_matches(loose(name), keys, 1, 0.75)
+        typo = loose(name)
+        # Slips spare the first letter: `rate` is no misspelt `date`. But `asize` is `a*size`.
+        alike = (key for key in self.loosely if key[:1] == typo[:1] or key == typo[1:])
+        keys = [key for key in alike if key not in words and len(key) > 2]
+        longer = [key for key in keys if len(typo) > 2 and key.startswith(typo)]
+        close = get_close_matches(typo, keys, 1, 0.75) or longer
         return self.loosely[close[0]][0] if close else None
 
     def shown(self) -> list[str] | str:
@@ -60,7 +64,7 @@ class Headers:
                 column=typed(header),
             )
         return say(
-            "The data has no column {name}: in its place, write one of {columns}.",
+            "The data has no column {name}: replace it with one of the columns {columns}.",
             name=name,
             columns=self.shown(),
         )

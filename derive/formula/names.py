@@ -25,7 +25,7 @@ _CATEGORY = re.compile(r"\[(.+?) = (.*)\]", re.DOTALL)
 
 def spelled(word: str) -> str:
     """A typed word as a name: `θ_{0}` is `theta_0`."""
-    bare = re.sub(r"[{}\s]", "", word.replace("}_{", ","))
+    bare = re.sub(r"[{}\s\\]", "", word.replace("}_{", ","))
     return re.sub(rf"(?<!{LETTER})[{GREEK_LETTERS}](?!{LETTER})", _greek_name, bare)
 
 
@@ -45,7 +45,7 @@ def stem_and_index(name: str) -> tuple[str, str]:
 def loose(name: str) -> str:
     """A name without what people vary: letter case, accents, spaces and punctuation."""
     letters = unicodedata.normalize("NFKD", spelled(unicodedata.normalize("NFKC", name)))
-    return re.sub("[\\s_.'’\u0300-\u036f-]", "", letters).casefold()
+    return re.sub("[\\s_.`'’\u0300-\u036f-]", "", letters).casefold()
 
 
 def without_unit(header: str) -> str:

@@ -65,6 +65,7 @@ _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _ARGUMENT = rf"\s*({_BRACED}|[^\W_])"
 _FONT = r"\\(?:mathbf|boldsymbol|bm|vec|hat|widehat|mathsf|mathcal)(?![a-zA-Z])\s*"
 _UPRIGHT = r"\\(?:text|textrm|textit|texttt|mathrm|mathit|operatorname|mbox)\s*\{([^{}]*)\}"
+_BEFORE_TEST = r"(?=\s*(?:\\left|\\)?[{(\[][^,)\]]{0,40}?(?:[<>=≤≥]|\\[lg]e))"
 _PROSE = re.compile(r"(?i)(if|si|for|pour|when|otherwise|sinon|else|and|et|or|ou)\b.*")
 
 
@@ -79,7 +80,11 @@ def _upright(match: re.Match[str]) -> str:
         return f" {words} "
     if match.string.endswith(("_", "^"), 0, match.start()):
         return f"{{{words}}}"
-    if len(words) == 1 or match.string.endswith("_{", 0, match.start()):
+    if (
+        len(words) == 1
+        or re.search(r"[+*/^=\\]", words)
+        or match.string.endswith("_{", 0, match.start())
+    ):
         return words
     return f"\\{words} " if words.lower() in BY_SPELLING else f"`{words}`"
 
@@ -97,7 +102,7 @@ _RULES: tuple[tuple[str, Replacement], ...] = (
     (f"[{_RAISED}]+(?:[·˙.][⁰¹²³⁴⁵⁶⁷⁸⁹]+)?", lambda m: f"^{{{re.sub('[·˙]', '.', _folded(m))}}}"),
     (f"[{_LOWERED}]+", lambda m: f"_{{{_folded(m)}}}"),
     ("(?<![0-9])[¼-¾⅐-⅞]", lambda m: f"({_folded(m)})"),
-    (r"𝟙|\\math(?:bb|bbm|ds|bf)\s*(?:\{[1I]\}|1)", "1"),
+    (rf"(?:𝟙|\\math(?:bb|bbm|ds|bf)\s*(?:\{{[1I]\}}|1))_?{_BEFORE_TEST}", " "),
     (r"(?![¼-¾⅐-⅞])[^\x00-\x7f]\u0301?", _folded),
     # LaTeX
     (r"\$|(?<!\\)\\[][()]|\\(?:begin|end)\{(?:equation|align|aligned|displaymath)\*?\}", " "),
@@ -125,7 +130,8 @@ _RULES: tuple[tuple[str, Replacement], ...] = (
     (r"\^\{\(i\)\}", "^(i)"),
     (r"\^\s*\{\s*([T⊤])\s*\}", r"^\1"),
     (r"(?<=[)\]])(?:_\+|_\{\+\}|\^\{\+\})", "⁺"),
-    (r"(?<![\w.])1_(?=[{(\[])", "1"),
+    (rf"(?<![\w.])1_{_BEFORE_TEST}", " "),
+    (r"^(\s*\w+[(\[][\w, ]+)\|", r"\1;"),
     (r"(?i)(?<=log)_(\{[^{}]*\}|[0-9]+|[^\W_](?=\s*[(\\{|]|\s+\w))", r" _{\1}"),
     (r"(?i)\bsum(?=_[{(]|_[a-z]\b)", "∑"),
     (rf"(?<=∑_)([a-z])(?=[a-zA-Z{GREEK_LETTERS}])", r"\1 "),

@@ -91,6 +91,7 @@ def _model(text: str, given: Given) -> Model:
         )
         sources = roles.variables()
         parameters = _parameters([name for name in builder.names if name not in sources])
+        _check_equalities(written, parameters, builder.names)
         target, column = _target(roles, place, sources)
         return Model(
             text=text,
@@ -152,6 +153,18 @@ def _parameters(names: list[str]) -> tuple[sp.Symbol, ...]:
             say("The formula has too many parameters: keep it within {n}.", n=MAX_PARAMETERS)
         )
     return tuple(map(symbol, names))
+
+
+def _check_equalities(
+    written: sp.Expr, parameters: tuple[sp.Symbol, ...], places: Mapping[str, Token]
+) -> None:
+    tested = {name for test in written.atoms(sp.Eq, sp.Ne) for name in test.free_symbols}
+    for name in (parameter.name for parameter in parameters if parameter in tested):
+        message = say(
+            'A parameter cannot be fitted in a test of equality: for a category, write "{name}".',
+            name=name,
+        )
+        raise Fault(message, places[name])
 
 
 def _target(roles: Roles, place: Token | None, sources: dict[str, Source]) -> tuple[str, str]:

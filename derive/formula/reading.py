@@ -10,7 +10,12 @@ from derive.formula.columns import Headers
 from derive.formula.faults import Fault, like
 from derive.formula.model import Given
 from derive.formula.names import is_x, loose, spelled, stem_and_index, without_unit
-from derive.formula.shorthand import with_dot_products, with_missing_terms, without_prose
+from derive.formula.shorthand import (
+    check_no_transpose,
+    with_dot_products,
+    with_missing_terms,
+    without_prose,
+)
 from derive.formula.sides import Left
 from derive.formula.words import Vocabulary, names_in, read_words
 from derive.messages import Message, say
@@ -82,10 +87,15 @@ class Reading:
             vocabulary = vocabulary.including("t")
         tokens = without_prose(read_words(self._with_row_indices(tokens), vocabulary))
         tokens = self._without_noise(with_missing_terms(tokens))
-        return with_dot_products(tokens, lambda x: self._features(x, target), self.notes)
+        tokens = with_dot_products(tokens, lambda x: self._features(x, target), self.notes)
+        if "T" not in vocabulary.names:
+            check_no_transpose(tokens)
+        return tokens
 
     def _holds_a_variable(self, token: Token) -> bool:
         if token.type not in ("WORD", "QUOTED"):
+            return False
+        if re.fullmatch("[xX]_?0", spelled(token)):
             return False
         glued = re.fullmatch(r"(.(_?[0-9]+|_\{.*\})?|sin|cos|ln|log)?[xX]([0-9_].*)?", token)
         return bool(glued) or self.vocabulary.is_variable(spelled(token))

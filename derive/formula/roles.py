@@ -66,10 +66,10 @@ class Roles:
         return (xs or {"t"} & set(self.names) or arguments & set(self.arguments[:1])) | axes
 
     def _is_position(self, name: str) -> bool:
-        """Beside a plain x, x0 and x_c are places on its axis."""
+        """Beside a plain x, x0 and x_c are places on its axis. So is x0 in x0 + v*t."""
         stem, index = stem_and_index(name)
         if not index or stem not in self.names:
-            return False
+            return "t" in self.names and index == "0" and sum(map(is_x, self.names)) == 1
         shifts = self.given.columns is not None and name in self.shifts
         return index == "0" or index.isalpha() or shifts
 
@@ -146,7 +146,7 @@ class Roles:
     def _report_no_variable(self) -> None:
         if self.given.columns is not None:
             message = say(
-                "The formula uses no column of the data: write one of {columns} in it.",
+                "The formula uses no column of the data: put in one of the columns {columns}.",
                 columns=self.headers.shown(),
             )
             raise InputError(message)

@@ -59,8 +59,7 @@ def with_dot_products(
         length = _dot_product_length(tokens[k : k + 5])
         if not length:
             if tokens[k].type == "MATRIX":
-                message = say("A matrix product must be θᵀx or Xθ: write the terms out instead.")
-                raise Fault(message, tokens[k])
+                raise _matrix_fault(tokens[k])
             result.append(tokens[k])
             k += 1
             continue
@@ -71,6 +70,17 @@ def with_dot_products(
         result += _written_out(theta, x, columns, intercept)
         notes.append(say("The dot product runs over {columns}.", columns=list(columns)))
     return result
+
+
+def check_no_transpose(tokens: list[Token]) -> None:
+    """A ^T between two factors is a transpose, and must not become a power."""
+    for caret, t, following in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if (caret, t) == ("^", "T") and following.type in ("NAME", "OPEN", "FUNCTION"):
+            raise _matrix_fault(t)
+
+
+def _matrix_fault(token: Token) -> Fault:
+    return Fault(say("A matrix product must be θᵀx or Xθ: write the terms out instead."), token)
 
 
 def _is_vector(token: Token) -> bool:

@@ -35,7 +35,7 @@ def split_sides(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
         message = say("A model has one equals sign: remove this one, or write == for a test.")
         raise Fault(message, tokens[signs[1]])
     left, right = tokens[: signs[0]], _right(tokens, signs[0])
-    backwards = len(right) == 1 and sum(t.type in _NAMES for t in left) > 1
+    backwards = right in (["y"], ["Y"]) and sum(t.type in _NAMES for t in left) > 1
     return (right, left) if backwards and not read_left(left).arguments else (left, right)
 
 

@@ -16,8 +16,9 @@ from derive.messages import Message, say
 
 _KINDS = {
     "SPACE": r"\s+",
-    "QUOTED": r"`[^`]+`",
+    "QUOTED": r"`[^`]+`(?:_i\b|_\{i\})?",
     "STRING": r'"[^"]*"',
+    "DATE": "[0-9]{4}-[01][0-9]-[0-3][0-9]",
     "DOTS": r"\.\.\.",
     "NUMBER": r"(?:[0-9]+(?:\.(?!\.\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?",
     "BEGIN": r"\\begin\{cases\}",
@@ -63,15 +64,17 @@ def _scan(text: str, headers: Iterable[str]) -> Iterator[Token]:
     for match in _TOKEN.finditer(plain.text):
         start, end = plain.spans[match.start()][0], plain.spans[match.end() - 1][1]
         token = Token(match.lastgroup or "", match[0], start, end_pos=end)
-        if token.type == "STRAY":
+        if token.type in ("STRAY", "DATE"):
             raise Fault(_stray(token), token)
         if token.type == "QUOTED":
-            yield like(token, "QUOTED", token[1:-1])
+            yield like(token, "QUOTED", token.split("`")[1])
         elif token.type != "SPACE":
             yield token
 
 
 def _stray(sign: Token) -> Message:
+    if sign.type == "DATE":
+        return say("A formula cannot hold a date: write it as a number in the time column's unit.")
     if sign in '`"':
         return say("This quotation mark is never closed: add the other one.")
     if sign == "~":

@@ -74,8 +74,10 @@ def read_words(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
             read.append(like(token, "FUNCTION", "where"))
         elif token.lower() in keywords and not vocabulary.knows(token):
             read.append(like(token, keywords[token.lower()], token.lower()))
+        elif _is_a_times(token, padded[k - 1], typed):
+            read += [_part(token, "NAME", 0, 1), _part(token, "FUNCTION", 1, len(token))]
+            vocabulary.notes.append(_read_as(token, f"{token[0]}·{token[1:]}"))
         else:
-            _check_arc(token, padded[k - 1], typed)
             read += _word(token, after, vocabulary)
     _check_whole_words(read, vocabulary)
     return read
@@ -108,13 +110,21 @@ def _dot(before: Token, dot: Token) -> Token:
     return like(dot, "TIMES", "*")
 
 
-def _check_arc(word: Token, before: Token, typed: set[str]) -> None:
+def _is_a_times(word: Token, before: Token, typed: set[str]) -> bool:
     """`asin(x) + bcos(x)` holds no arcsine."""
     if not re.fullmatch("[aA](sin|cos|tan)h?", word) or word[0] in typed:
-        return
-    others = any(re.match(f"b($|x|t$|{_GLUED})", other) for other in typed)
-    if before.type in ("NOTHING", "SIGN") and (others or word[0] == "A"):
-        raise Fault(two_ways(f"{word[0]}*{word[1:]}", f"arc{word[1:]}"), word)
+        return False
+    if before.type not in ("NOTHING", "SIGN"):
+        return False
+    if word[0] == "A" or any(re.match(f"[b-z]({_GLUED})", other) for other in typed):
+        return True
+    if typed & {"b", "bx", "bt", "wx", "wt", "kx", "ωt", "ωx"}:
+        raise Fault(two_ways(f"a*{word[1:]}", f"arc{word[1:]}"), word)
+    return False
+
+
+def _read_as(word: str, product: str) -> Message:
+    return say("{word} is read as {product}.", word=str(word), product=product)
 
 
 def two_ways(one: str, other: str) -> Message:
@@ -178,13 +188,14 @@ def _is_product(pieces: list[Token], after: list[Token], vocabulary: Vocabulary)
         return True
     if all(_is_marked(p) for p in pieces[:-1]) and (_is_marked(pieces[-1]) or "_" in pieces[0]):
         return True
-    raised = after[0].type == "POWER" and after[1].type != "NUMBER"
+    plain_number = after[1].type == "NUMBER" and not (after[2].type == "WORD" and touch(*after[1:]))
+    raised = after[0].type == "POWER" and not plain_number
     if raised and len(pieces) == 2 and any(vocabulary.is_variable(t) for t in after[1:]):
         return True
     roles = "".join(_role(p, vocabulary) for p in pieces)
     roles = roles[:-1] + "e" if raised and pieces[-1] == "e" else roles
     runs = ("".join(run) for is_function, run in groupby(roles, "f".__eq__) if not is_function)
-    shaped = all(re.fullmatch("n?[gp]*c?[gp]*v*e?", run) for run in runs)
+    shaped = all(re.fullmatch("n?[gp]*c?[gp]*v*e?|v+g", run) for run in runs)
     greek = any(piece[0] in GREEK_LETTERS for piece in pieces)
     return shaped and (greek or roles[-1] in "vef")
 
@@ -208,9 +219,8 @@ def _check_cut(word: Token, pieces: list[Token], after: Token, vocabulary: Vocab
         function, n = pieces[-2:]
         mend = f"log(x, {n})" if function == "log" else f"{function}(x)^{n}"
         raise Fault(two_ways(mend, f"{function}({n}*x)"), word)
-    if word.isalpha() and word.isascii() and len(word) == 2 and word[1] not in "xXyte":
-        note = say("{word} is read as {product}.", word=str(word), product="·".join(word))
-        vocabulary.notes.append(note)
+    if word.isalpha() and word.isascii() and len(word) == 2 and word[1] not in "xXyzte":
+        vocabulary.notes.append(_read_as(word, "·".join(word)))
 
 
 def _check_not_a_function(word: Token, after: Token) -> None:
@@ -219,7 +229,7 @@ def _check_not_a_function(word: Token, after: Token) -> None:
     if is_letter(name) and not (called and name in _FUNCTION_LETTERS):
         return
     if called or after.type in _OPERAND_STARTS:
-        typos = get_close_matches(name.lower(), BY_SPELLING, 1, 0.7 if called else 0.8)
+        typos = get_close_matches(name.lower(), BY_SPELLING, 1, 0.78 if called else 0.8)
         if typos and not re.fullmatch(".(max|min|abs|exp)", name):
             raise Fault(_did_you_mean(name, typos[0]), word)
     if called and not re.fullmatch(".(max|min)", name):
