@@ -1,0 +1,117 @@
+"""Evaluate SymPy expressions to 32 digits, for the fits whose features need more than 16."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+
+from derive.fitting import elementary
+from derive.fitting.elementary import cos, exp, log, sin, sqrt, where
+from derive.fitting.evaluate import lambdified, whole_power
+from derive.formula.evaluation import evaluated
+from solvers.double import Array, Double
+
+SLOW_ROWS = 10_000  # past this, a function that only mpmath has is left in float64
+
+OPERATIONS: dict[type, Callable[..., Double]] = {
+    sympy.Add: lambda *terms: reduce(operator.add, terms),
+    sympy.Mul: lambda *factors: reduce(operator.mul, factors),
+    sympy.Max: lambda *values: reduce(lambda a, b: where((a - b).high < 0, b, a), values),
+    sympy.Min: lambda *values: reduce(lambda a, b: where((a - b).high > 0, b, a), values),
+    sympy.Abs: lambda x: x.scaled(np.sign(x.high)),
+    sympy.exp: exp,
+    sympy.log: log,
+    sympy.sin: sin,
+    sympy.cos: cos,
+    sympy.tan: lambda x: sin(x) / cos(x),
+    sympy.cot: lambda x: cos(x) / sin(x),
+    sympy.sinh: lambda x: (exp(x) - exp(-x)) / 2,
+    sympy.cosh: lambda x: (exp(x) + exp(-x)) / 2,
+    sympy.tanh: lambda x: 1 - 2 / (exp(x * 2) + 1),
+}
+# Where a value jumps, float64 decides on which side a row lies: the cell 0.1 equals a typed 0.1.
+JUMPS = (sympy.floor, sympy.ceiling, sympy.sign)
+
+
+def extended(
+    expressions: Sequence[Expr],
+    inputs: Mapping[Symbol, Array],
+    n_rows: int,
+    nudges: Array | None = None,
+) -> list[Double]:
+    """Each expression on these inputs, part of a table of `n_rows`, each moved by its nudge."""
+    known = {symbol: Double.of(values) for symbol, values in inputs.items()}
+    if nudges is not None:
+        known = {symbol: known[symbol] + nudge for symbol, nudge in zip(known, nudges, strict=True)}
+    with np.errstate(all="ignore"):
+        return list(map(_Evaluation(inputs, n_rows, known).value, expressions))
+
+
+@dataclass(frozen=True)
+class _Evaluation:
+    inputs: Mapping[Symbol, Array]
+    n_rows: int
+    known: dict[Expr, Double] = field(default_factory=dict)
+
+    def value(self, expression: Expr) -> Double:
+        if expression not in self.known:
+            value = self._compute(expression)
+            # An infinity on the way, as in exp(−1/x) at 0, spoils a Double but not a float.
+            if not (defined := np.isfinite(value.high)).all():
+                value = where(defined, value, Double.of(self._in_float64(expression)))
+            self.known[expression] = value
+        return self.known[expression]
+
+    def _in_float64(self, expression: Expr) -> Any:
+        return lambdified((expression,), tuple(self.inputs))(*self.inputs.values())[0]
+
+    def _compute(self, expression: Expr) -> Double:
+        if expression.is_Atom:
+            return _constant(expression)
+        if expression.is_Pow:
+            return self._power(*expression.args)
+        if isinstance(expression, sympy.Piecewise):
+            value = Double.of(np.nan)
+            for branch, condition in reversed(expression.args):
+                value = where(self._in_float64(condition), self.value(branch), value)
+            return value
+        if expression.func in OPERATIONS:
+            return OPERATIONS[expression.func](*map(self.value, expression.args))
+        if isinstance(expression, JUMPS) or self.n_rows > SLOW_ROWS:
+            return Double.of(self._in_float64(expression))
+        return _by_mpmath(expression.func.__name__, self.value(expression.args[0]))
+
+    def _power(self, base: Expr, exponent: Expr) -> Double:
+        exponent = evaluated(exponent) if exponent.is_number else exponent
+        if exponent.is_Rational and exponent.q <= 2 and 0 < abs(exponent.p) < 1000:
+            root = self.value(base) if exponent.q == 1 else sqrt(self.value(base))
+            power: Double = whole_power(root, abs(exponent.p))
+            return power if exponent > 0 else 1 / power
+        return exp(self.value(exponent) * log(self.value(base)))
+
+
+@lru_cache(maxsize=1024)
+def _constant(number: Expr) -> Double:
+    if not (number.is_real and abs(number) < 1e308):
+        return Double.of(np.nan)
+    exact = sympy.Rational(number if number.is_Rational else number.evalf(40))
+    return elementary.from_exact(Fraction(exact.p, exact.q))
+
+
+def _by_mpmath(name: str, x: Double) -> Double:
+    exact = elementary.context()
+
+    def one(high: float, low: float) -> tuple[float, float]:
+        try:
+            value = getattr(exact, name)(exact.fadd(high, low))
+            return float(value), float(value - float(value))
+        except (ValueError, TypeError, ArithmeticError):  # a pole, or a complex value
+            return np.nan, np.nan
+
+    return Double(*np.vectorize(one, otypes=[float, float])(x.high, x.low))
