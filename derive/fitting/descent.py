@@ -1,0 +1,117 @@
+"""A cost made ready for many descents, and the runs made on it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from derive.algebra.linearity import check
+from derive.data.reader import as_table
+from derive.fitting.evaluate import lambdified
+from derive.fitting.linear import linear_problem, solver_errors
+from derive.fitting.nonlinear import nonlinear_problem, solve_nonlinear
+from derive.fitting.observations import Observations, observe
+from derive.formula.model import Model
+from derive.formula.parser import as_model
+from solvers import Bowl, GradientDescent, History, NonlinearProblem, Solution
+from solvers.curvature import Curvature
+from solvers.double import Array
+from solvers.landscape import Curved
+from solvers.scaling import Scaling
+
+DRAWN_ROWS = 150
+# A rejected model's cost has no short form, so that every point of its map reads every row.
+SURFACE_ROWS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    """A model's cost on a table. A linear model's rows are read once, here, and never again."""
+
+    model: Model
+    sample: Observations
+    n: int  # usable rows, of which `sample` is all, or a part if the model is rejected
+    problem: Bowl | NonlinearProblem
+    lowest: Solution  # the exact minimum, or the best one found if the model is rejected
+
+    @property
+    def linear(self) -> bool:
+        return isinstance(self.problem, Bowl)
+
+    @cached_property
+    def drawn(self) -> Observations:
+        return _some_rows(self.sample, DRAWN_ROWS)
+
+    def cost(self, thetas: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return self.problem.cost(thetas)
+
+    def chart(self, scale: bool) -> Scaling:
+        """The map's coordinates. A rejected model keeps the user's: each run scales differently."""
+        if isinstance(self.problem, Bowl):
+            return self.problem.scaling(scale)
+        return Scaling.identity(len(self.model.parameters))
+
+    def curvature(self, scale: bool) -> Curvature:
+        """Of the parameters that move. For a rejected model, it holds near the lowest point."""
+        if isinstance(self.problem, Bowl):
+            return self.problem.curvature(scale)
+        theta = self.lowest.theta
+        scaling = Curved(self.problem, theta, scale).scaling
+        jacobian = np.nan_to_num(
+            scaling.standardise(self.problem.jacobian(theta)), posinf=0, neginf=0
+        )
+        return Curvature.of(jacobian, self.problem.cost_factor)
+
+    def predict(self, thetas: Array, inputs: tuple[Array, ...], rows: int) -> Array:
+        """The model's values: one row for each Θ, one column for each row of the inputs."""
+        model = self.model
+        function = lambdified((model.expression,), model.variables + model.parameters)
+        return np.broadcast_to(function(*inputs, *thetas.T[..., None])[0], (len(thetas), rows))
+
+    def descend(self, solver: GradientDescent, start: Array) -> "Run":
+        with solver_errors(self.problem):
+            return Run(solver, solver.solve(self.problem, start))
+
+    def descend_from(self, solver: GradientDescent, starts: Iterable[Array]) -> tuple["Run", ...]:
+        return tuple(self.descend(solver, start) for start in starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    solver: GradientDescent
+    solution: Solution
+
+    @property
+    def history(self) -> History:
+        return self.solution.history
+
+    @property
+    def start(self) -> Array:
+        return np.asarray(self.history.thetas[0])
+
+    def rows(self, steps: Any) -> Any:
+        """The history's row for each step, or the last one before it."""
+        return np.searchsorted(self.history.steps, steps, side="right") - 1
+
+
+def survey(model: Model | str, data: Any, cost: str = "half_mean") -> Terrain:
+    table = as_table(data)
+    model = as_model(model, table.headers)
+    sample = observe(model, table)
+    if check(model).is_linear:
+        problem = linear_problem(model, sample, cost)
+        with solver_errors(problem):
+            bowl = Bowl.of(problem)
+        return Terrain(model, sample, len(sample), bowl, bowl.exact)
+    part = _some_rows(sample, SURFACE_ROWS)
+    lowest = solve_nonlinear(model, part, cost=cost).solution
+    return Terrain(model, part, len(sample), nonlinear_problem(model, part, cost), lowest)
+
+
+def _some_rows(sample: Observations, count: int) -> Observations:
+    if len(sample) <= count:
+        return sample
+    return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), count, replace=False)))

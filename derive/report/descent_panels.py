@@ -1,0 +1,261 @@
+"""A descent's panels: for each, a still backdrop and the marks that move over it."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from derive.fitting.descent import Run, Terrain
+from derive.fitting.descent_story import describe
+from derive.fitting.descent_surface import Window, ceiling, parabolas
+from derive.messages import Message, say
+from derive.report import descent_backdrops as backdrops
+from derive.report.style import RESIDUAL_GREEN, Theme, new_axes, new_axes_3d, theme
+from solvers.double import Array, lengths
+
+EVERY_STEP, LATER_FRAMES = 500, 100
+# In inches. A map's axes are then half as wide again as they are high.
+LARGE, LOW, NARROW = (5.4, 3.733), (5.4, 2.5), (2.515, 2.5)
+
+
+@dataclass(frozen=True)
+class Showing:
+    """Runs on one map. The first is the one followed in detail; there may be none."""
+
+    window: Window
+    runs: tuple[Run, ...] = ()
+    bowl: bool = False
+    dark: bool = False
+
+    @property
+    def terrain(self) -> Terrain:
+        return self.window.terrain
+
+    @property
+    def theme(self) -> Theme:
+        return theme(self.dark)
+
+    @cached_property
+    def steps(self) -> Array:
+        """The step that each frame shows: every early one, then a selection, and the last."""
+        if not self.runs:
+            return np.zeros(1, dtype=int)
+        own = self.runs[0].history.steps
+        kept = np.unique(np.concatenate([run.history.steps for run in self.runs]))
+        kept = np.append(own, kept[kept > own[-1]])
+        later = np.geomspace(EVERY_STEP, max(kept[-1], EVERY_STEP), LATER_FRAMES).round()
+        chosen = kept[np.searchsorted(kept, later, side="right") - 1]
+        return np.unique(np.concatenate([kept[:EVERY_STEP], chosen, own[-1:]]))
+
+    def rows(self, run: Run) -> Any:
+        """The history's row for each frame, up to the one where this run ends."""
+        return run.rows(self.steps[: np.searchsorted(self.steps, run.history.steps[-1]) + 1])
+
+    def thetas(self, run: Run) -> Array:
+        return np.asarray(run.history.thetas[self.rows(run)])
+
+    @property
+    def coloured(self) -> list[tuple[Run, str]]:
+        """The runs in drawing order: the followed one last, in the colour of the text."""
+        others = self.theme.series[2:]
+        colours = [self.theme.text, *(others[k % len(others)] for k in range(len(self.runs)))]
+        return [*zip(self.runs, colours, strict=False)][::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """`points` has shape [frame, point, coordinate]. Segments and arrows start at `anchors`."""
+
+    name: str
+    kind: str  # "curve", "dots", "segments", "arrow", or "trail": the way that one point has come
+    colour: str
+    width: float  # in points
+    points: Array
+    anchors: Array | None = None
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    name: str
+    title: Message
+    size: tuple[float, float]
+    draw: Callable[..., None]
+    inputs: tuple[Hashable, ...]  # all that the backdrop depends on
+    marks: tuple[Mark, ...] = ()
+    note: Message | None = None
+    legend: tuple[tuple[str, Message], ...] = ()
+
+    def backdrop(self, lang: str, dark: bool, ax: Any = None) -> Any:
+        if ax is None:
+            ax = (new_axes_3d if self.draw is backdrops.draw_bowl else new_axes)(dark, self.size)
+        self.draw(ax, lang, *self.inputs)
+        return ax
+
+
+def panels(showing: Showing) -> list[Panel]:
+    window = showing.window
+    with np.errstate(all="ignore"):
+        shown = [_data(showing), _map(showing)] if showing.runs else [_map(showing)]
+        if showing.runs and showing.terrain.linear and len(window.axes) == 2:
+            shown += [_slice(showing, 0), _slice(showing, 1)]
+        if window.witness is not None:
+            title, size = say("A chord below the cost"), LOW if showing.runs else LARGE
+            shown.append(Panel("witness", title, size, backdrops.draw_witness, (window,)))
+        return [*shown, _costs(showing)] if showing.runs else shown
+
+
+def _data(showing: Showing) -> Panel:
+    terrain, several = showing.terrain, len(showing.terrain.model.variables) > 1
+    drawn, note = terrain.drawn, None
+    x = drawn.response if several else backdrops.abscissae(terrain)
+    fitted = _points(x, terrain.predict(showing.thetas(showing.runs[0]), drawn.inputs, len(x)))
+    marks = [Mark("residuals", "segments", RESIDUAL_GREEN, 1.3, fitted, _points(x, drawn.response))]
+    if several:
+        marks.append(Mark("predictions", "dots", showing.theme.curve, 5, fitted))
+    else:
+        marks += _curves(showing, x)
+    if len(drawn) < len(terrain.sample):
+        note = say(
+            "{drawn} rows are drawn; the descent uses all {n}.",
+            drawn=len(drawn),
+            n=len(terrain.sample),
+        )
+    title = say("Predicted against observed") if several else say("The model and its residuals")
+    return Panel("data", title, LARGE, backdrops.draw_data, (terrain,), tuple(marks), note)
+
+
+def _curves(showing: Showing, x: Array) -> Iterator[Mark]:
+    terrain = showing.terrain
+    pad = 0.02 * np.ptp(x) or 0.25 * abs(x[0]) or 0.5
+    grid = np.linspace(x.min() - pad, x.max() + pad, 120 if terrain.linear else 200)
+    inputs = (grid,) * len(terrain.model.variables)
+    for run, colour in showing.coloured:
+        points = _points(grid, terrain.predict(showing.thetas(run), inputs, len(grid)))
+        if run is showing.runs[0]:
+            yield Mark(
+                "curve", "curve", colour if showing.runs[1:] else showing.theme.curve, 2.4, points
+            )
+        else:
+            yield Mark("other", "curve", colour, 1.2, points, opacity=0.7)
+
+
+def _map(showing: Showing) -> Panel:
+    window, linear = showing.window, showing.terrain.linear
+    single, bowl = len(window.axes) == 1, showing.bowl and len(window.axes) == 2
+    top = ceiling(window.grid(31 if linear else 55)[1]) if bowl and linear else np.inf
+
+    def lift(places: Array) -> Array:
+        if not (single or bowl):
+            return places
+        return np.concatenate(
+            [places, np.minimum(window.cost(places), 3 * top)[..., None]], axis=-1
+        )
+
+    paths = [(lift(window.locate(showing.thetas(run))[:, None]), c) for run, c in showing.coloured]
+    marks = [mark for path, colour in paths for mark in _walker(path, colour)]
+    if paths and single:
+        marks.insert(-1, _profile_tangent(showing, paths[-1][0]))
+    elif paths:
+        tips = window.locate(showing.thetas(showing.runs[0])) + _downhill(showing)
+        arrow = Mark(
+            "gradient", "arrow", showing.theme.accent, 2, lift(tips[:, None]), paths[-1][0]
+        )
+        marks.insert(-1, arrow)
+    draw = backdrops.draw_profile if single else backdrops.draw_bowl if bowl else backdrops.draw_map
+    legend = ((showing.theme.accent, say("−∇J, downhill")),) if paths and not single else ()
+    title = (
+        say("The cost")
+        if single
+        else say("The cost's surface")
+        if bowl
+        else say("The cost's contours")
+    )
+    return Panel("map", title, LARGE, draw, (window,), tuple(marks), _map_note(showing), legend)
+
+
+def _map_note(showing: Showing) -> Message:
+    if len(showing.terrain.model.parameters) <= 2:
+        return say("☆ the minimum.") if showing.terrain.linear else say("☆ the lowest point found.")
+    if showing.runs:
+        return say(
+            "The map holds the other parameters at their best values, ☆. "
+            "The descent moves them all, and the path is its shadow."
+        )
+    return say("The map holds the other parameters at the lowest point found, ☆.")
+
+
+def _walker(path: Array, colour: str) -> tuple[Mark, Mark]:
+    return Mark("path", "trail", colour, 1.5, path), Mark("position", "dots", colour, 8.5, path)
+
+
+def _downhill(showing: Showing) -> Array:
+    """−∇J on the map, all to one scale at which the first arrow has a handy length."""
+    window, run = showing.window, showing.runs[0]
+    assert run.solution.descent is not None
+    moves = run.solution.descent.scaling.to_user(-run.history.moving_gradients[showing.rows(run)])
+    arrows = window.locate(moves)
+    shares = lengths(arrows / window.size)
+    return np.asarray(0.17 * arrows / np.maximum(shares[0], shares / 1.5)[:, None])
+
+
+def _profile_tangent(showing: Showing, here: Array) -> Mark:
+    window, run = showing.window, showing.runs[0]
+    slopes = window.chart.standardise(run.history.gradients[showing.rows(run)])[:, 0]
+    rise = ceiling(window.grid()[1]) - showing.terrain.lowest.cost
+    return _tangent(here, slopes, (window.size[0], rise), showing.theme.accent)
+
+
+def _tangent(here: Array, slopes: Array, extent: tuple[float, float], colour: str) -> Mark:
+    """Of the same length on the page, whatever its slope."""
+    run = 0.22 / np.hypot(1 / extent[0], slopes / extent[1])
+    half = np.stack([run, run * slopes], axis=-1)[:, None]
+    return Mark("tangent", "segments", colour, 1.6, here + half, here - half)
+
+
+def _slice(showing: Showing, axis: int) -> Panel:
+    window, run, lowest = showing.window, showing.runs[0], showing.terrain.lowest.cost
+    thetas, costs = showing.thetas(run), run.history.costs[showing.rows(run)]
+    usual = float(window.cost(window.place(0.75 * np.ones(2)))) - lowest
+    top = lowest + (1.3 * max(costs[0] - lowest, 0.2 * usual) or 1.0)
+    curves, slopes = parabolas(window, thetas, axis, top)
+    here = np.stack([window.locate(thetas)[:, axis], costs], axis=-1)[:, None]
+    marks = (
+        Mark("parabola", "curve", backdrops.axis_colour(window, axis), 2.2, curves),
+        _tangent(here, slopes, (window.size[axis], top - lowest), showing.theme.text),
+        Mark("position", "dots", showing.theme.text, 8.5, here),
+    )
+    title = say("Along {name}", name=backdrops.parameter(window, axis).name)
+    return Panel(f"slice{axis}", title, NARROW, backdrops.draw_slice, (window, axis, top), marks)
+
+
+def _costs(showing: Showing) -> Panel:
+    terrain, everything = showing.terrain, np.concatenate([r.history.costs for r in showing.runs])
+    high = float(everything.max()) or 1.0
+    low = max(min(terrain.lowest.cost, float(everything.min())), 1e-18 * high)
+    marks: list[Mark] = []
+    for run, colour in showing.coloured:
+        rows = showing.rows(run)
+        path = np.stack(
+            [run.history.steps[rows], np.maximum(run.history.costs[rows], low)], axis=-1
+        )
+        marks += _walker(path[:, None], colour)
+    last = next(k * 10**e for e in range(1, 19) for k in (1, 2, 5) if k * 10**e > showing.steps[-1])
+    inputs, title = (terrain, last, low, high), say("The cost by step, on a log scale")
+    return Panel(
+        "cost", title, LOW, backdrops.draw_costs, inputs, tuple(marks), None, _key(showing)
+    )
+
+
+def _key(showing: Showing) -> tuple[tuple[str, Message], ...]:
+    """Names for the runs, where they differ by more than their start."""
+    solvers = {run.solver for run in showing.runs}
+    mixed = len({solver.scale for solver in solvers}) > 1
+    named = tuple((colour, describe(run, mixed)) for run, colour in showing.coloured[::-1])
+    return named if len(named) > 1 and (showing.terrain.linear or len(solvers) > 1) else ()
+
+
+def _points(x: Array, y: Array) -> Array:
+    return np.stack(np.broadcast_arrays(x, np.atleast_2d(y)), axis=-1)
