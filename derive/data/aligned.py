@@ -62,11 +62,12 @@ def _is_words(line: str) -> bool:
 
 def _by_position(line: str, width: int, model: str) -> list[str]:
     """In aligned text, a short line's cells belong to the columns that they stand under."""
-    spans = np.array([word.span() for word in _WORD.finditer(model)])
+    cell = _WORD if len(at_spaces(model)) == width else _PHRASE
+    spans = np.array([word.span() for word in cell.finditer(model)])
     if len(spans) != width or "  " not in line or "\t" in line + model:
         return []
     cells = [""] * width
-    for word in _WORD.finditer(line):
+    for word in cell.finditer(line):
         under = np.flatnonzero((spans[:, 0] < word.end()) & (word.start() < spans[:, 1]))
         if len(under) != 1 or cells[under[0]]:
             return []

@@ -114,6 +114,8 @@ def _times(cells: Cells, day_first: bool | None) -> Read:
     times = min(readings, key=lambda times: np.isnat(times).sum(), default=None)
     strays = np.zeros_like(known)
     strays[known] = ~alike if times is None else np.isnat(times)
+    if times is not None and _year_may_lead(shapes, times):
+        strays = known
     if times is None or strays.any():
         return _text(cells, strays)
     if not np.isnat(readings).any() and (differ := readings[0] != readings[-1]).any():
@@ -132,6 +134,15 @@ def _convert(
         digits = digits_of(group).reshape(len(group), -1) - np.uint8(ord("0"))
         times[which == index] = dates.to_times(shape, digits, day_first)
     return times
+
+
+def _year_may_lead(shapes: list[dates.TimeShape], times: Column) -> bool:
+    """24-01-05 and 24-01-06 are likelier two days of 2024 than one day of two years."""
+    if not any(shape.is_ambiguous and shape.short_year for shape in shapes):
+        return False
+    days, years = times - times.astype("M8[M]"), times.astype("M8[Y]")
+    day = np.unique(days.astype("m8[D]").astype(int)) + 1
+    return bool(len(day) == 1 and 12 < day[0] < 30 and (years != years[0]).any())
 
 
 def _time_notes(name: str, shapes: list[dates.TimeShape]) -> list[Message]:

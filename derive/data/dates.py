@@ -53,6 +53,10 @@ class TimeShape:
         return "year" in self.places
 
     @property
+    def short_year(self) -> bool:
+        return self.places["year"].stop - self.places["year"].start <= 2
+
+    @property
     def is_ambiguous(self) -> bool:
         return "first" in self.places
 
@@ -128,7 +132,7 @@ def _clock(shape: TimeShape, fields: dict[str, Integers], digits: NDArray[np.uin
 
 def _day(shape: TimeShape, fields: dict[str, Integers]) -> Any:
     year, month, day = fields["year"], fields.get("month", shape.month), fields.get("day", 1)
-    if shape.places["year"].stop - shape.places["year"].start <= 2:
+    if shape.short_year:
         year = year + np.where(year < 69, 2000, 1900)  # the POSIX rule
     months = (12 * (year - 1970) + month - 1).astype("M8[M]")
     days = months.astype("M8[D]") + np.asarray(day - 1).astype("m8[D]")

@@ -33,7 +33,9 @@ def series_in_rows(grid: Grid) -> bool:
     """Whether each row is one series: a few long rows, each of one kind after its name."""
     used = grid.kinds.any(1)
     rows = np.flatnonzero(count(grid.kinds != 0) > max(2, used.sum() // 2))
-    if not 1 <= len(rows) < used.sum():
+    if not 0 < np.count_nonzero(count(grid.has(VALUE)) > 1) <= len(rows) < used.sum():
+        return False
+    if np.count_nonzero(grid.has(VALUE).any(0)) > 2 * len(rows):
         return False
     text, value = (grid.has(kind)[used][:, rows] for kind in (TEXT, VALUE))
     if not text[0].all():
@@ -69,9 +71,11 @@ def find_layout(grid: Grid, header: str | None) -> Layout:
     anchor = int((clean if clean.any() else full).argmax())
     full[:anchor] = False
     numeric, _ = _numeric(value, text, full)
-    names = None if header == "none" else _names(grid, numeric, full, anchor)
-    if names is not None:
-        row, units = names
+    if header != "none" and len(rows := _rows_of_names(grid, numeric, full, anchor)):
+        row = int(rows[0]) if header == "row" else _header(grid, rows)
+        under = grid.kinds[:, row + 1 : anchor][:, :1]
+        worded = (under & TEXT).any() and not (under & VALUE).any()
+        units = row + 1 if worded and _are_units(grid.line(row + 1)) else None
         return Layout(numeric, full, row, units, row + 1)
     first = int((value[numeric].any(0) & ~(comment & ~full)).argmax())
     if header == "row":
@@ -81,8 +85,8 @@ def find_layout(grid: Grid, header: str | None) -> Layout:
     return Layout(numeric, full, None, None, first)
 
 
-def _names(grid: Grid, numeric: Mask, full: Mask, anchor: int) -> tuple[int, int | None] | None:
-    """The row of names above the data, and the row of units under it."""
+def _rows_of_names(grid: Grid, numeric: Mask, full: Mask, anchor: int) -> Indices:
+    """The rows above the data that have words over the most columns."""
     kinds = grid.kinds[:, : anchor + PREAMBLE]
     used = np.flatnonzero((kinds[:, full[: kinds.shape[1]]] != 0).any(1))
     words = (kinds & (TEXT | MISSING)).astype(bool) & ~(kinds & (RULE | GARBLED)).astype(bool)
@@ -93,17 +97,20 @@ def _names(grid: Grid, numeric: Mask, full: Mask, anchor: int) -> tuple[int, int
         above = full[: len(named)].cumsum()
         complete = candidate & words[numeric].all(0) & (above <= 3) & (2 * above < full.sum())
         rows = np.flatnonzero(complete)[:1]
-    if not len(rows):
-        return None
-    if not (comments := (kinds[0, rows] & COMMENT).astype(bool)).all():
-        plain = rows[~comments]
-        rows = plain if named[plain].max() == named[rows].max() else rows
-    rows = rows[named[rows] == named[rows].max()]
-    if len(rows) > 1 and rows[-1] - rows[-2] <= 2 and _are_units(grid.line(rows[-1])):
-        return int(rows[-2]), int(rows[-1])
-    row = int(rows[-1])
-    under = row + 1 < anchor and candidate[row + 1] and _are_units(grid.line(row + 1))
-    return row, row + 1 if under else None
+    rows = rows[named[rows] == named[rows].max(initial=0)]
+    comments = (kinds[0, rows] & COMMENT).astype(bool)
+    return rows if comments.all() else rows[~comments]
+
+
+def _header(grid: Grid, rows: Indices) -> int:
+    """The last row of names, as those above are titles, unless it describes the one above."""
+    if len(rows) > 1 and rows[-1] - rows[-2] == 1:
+        upper = grid.line(rows[-2])
+        # Neither a title split at its commas nor a setting and its value is three bare words.
+        bare = len({*upper}) == len(upper) > 2 and not any(" " in cell for cell in upper)
+        if _are_units(grid.line(rows[-1])) or (bare and len(rows) == 2):
+            return int(rows[-2])
+    return int(rows[-1])
 
 
 def _are_units(cells: list[str]) -> bool:

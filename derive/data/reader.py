@@ -29,6 +29,9 @@ from derive.errors import InputError
 from derive.messages import Message, say
 
 Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
+OTHER_FORMATS = re.compile(  # PDF, XML, HTML, JSON, and anything binary
+    r"\s*(?:%PDF|<(?i:\?xml|!doctype|html|table)|\{\s*\"|\[\s*[{\[])|[^\0]*\0(?!\0*$)|\0"
+)
 
 
 def read_table(
@@ -130,13 +133,12 @@ def _grid(content: bytes | str, options: Options) -> tuple[Grid, list[Message]]:
 
 def _text(content: bytes | str) -> str:
     if isinstance(content, bytes):
-        encodings = ["utf_8", "utf_16", "cp1252"]
-        match = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1.0).best()
+        # No sample is weighed as prose: one rich in € or − would pass for garbled UTF-8.
+        match = charset_normalizer.from_bytes(
+            content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, steps=1, chunk_size=0
+        ).best()
         content = "\0" if match is None else str(match)
-    if (
-        re.match(r"\s*(?:%PDF|<(?i:\?xml|!doctype|html|table)|\{\s*\"|\[\s*[{\[])", content)
-        or "\0" in content[:1000]
-    ):
+    if OTHER_FORMATS.match(content[:1000]):
         raise InputError(say("This file is not a table of text or a workbook: save it as CSV."))
     return content
 

@@ -10,6 +10,8 @@ from derive.data.spelling import BLANKS, COMMENT, GARBLED, RULE, SUMMARY, TEXT, 
 from derive.data.table import Floats, shorten
 from derive.messages import Message, say, say_count
 
+FEWEST_SUMMED = 4  # 1, 2, 3 and 1, 2, 3, 6 end in their sums by chance
+
 Reasons = list[tuple[Message, Mask]]
 
 
@@ -125,16 +127,18 @@ def _is_total(
     grid: Grid, numeric: Mask, values: Floats, data: Mask, last: int, labelled: Mask
 ) -> bool:
     """Judge a last row with no confirmed label. Where it could be either, ask."""
-    above = data[:last]
+    above = values[:, :last]
     columns = np.flatnonzero(numeric & np.isfinite(values[:, last]))
     sums = len(columns) > 0 and all(
-        _close(values[c, last], np.nansum(values[c, :last], where=above)) for c in columns
+        _close(values[c, last], np.nansum(above[c], where=data[:last]))
+        and np.count_nonzero(abs(above[c][data[:last]]) > 0) >= FEWEST_SUMMED
+        for c in columns
     )
-    cells, previous = grid.kinds[:, last], grid.kinds[:, np.flatnonzero(above)[-1]]
-    holed = ((previous & VALUE > 0) & (cells & VALUE == 0) | (previous > 0) & (cells == 0)).any()
-    if sums and holed and np.count_nonzero(above) >= 3:
+    first = (grid.kinds[:, data] != 0).any(1).argmax() if sums else 0
+    text_is_data = not numeric[first] and grid.kinds[first, last]
+    if sums and not grid.kinds[first, last] & VALUE and not text_is_data:
         return True
-    if (sums and np.count_nonzero(above) >= 4) or (labelled[last] and not labelled[:last].any()):
+    if sums or (labelled[last] and not labelled[:last].any()):
         raise AmbiguousError(
             say(
                 "Row {row} (“{cells}”) could be a total or data: say which.",

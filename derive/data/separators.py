@@ -68,7 +68,8 @@ def _sample(text: str) -> list[str]:
         head, tail = head[:-1] or head, tail[1:]
     whole = len(text) <= SAMPLE_CHARACTERS and len(head) <= 2 * most
     lines = [line for line in (head if whole else head[:most] + tail[-most:]) if line.strip()]
-    return [line for line in lines if not spell(line[:20]).kind & COMMENT] or lines
+    plain = [line for line in lines if not spell(line[:20]).kind & COMMENT]
+    return plain if any(re.search("[0-9]", line) for line in plain[1:]) else lines
 
 
 def _kinds(mark: str, cells: list[str]) -> list[int]:
@@ -87,9 +88,13 @@ def _try(mark: str, kinds: list[list[int]], lines: list[str], data: list[int]) -
     usual = [i for i in split if len(kinds[i]) == width]
     counted = usual if mark == " " else split
     score = sum(1 if any(k & GARBLED for k in kinds[i]) else 3 for i in counted)
-    above = kinds[usual[0] - 1] if usual and usual[0] else []
-    suits = len(above) == width and any(kind & TEXT for kind in above)
+    above = [kinds[i] for i in range(min(usual, default=0)) if _has_words(lines[i])]
+    suits = bool(above) and len(above[-1]) == width and any(kind & TEXT for kind in above[-1])
     return _Trial(Split(mark, width, lines[usual[0]] if usual else ""), score, suits)
+
+
+def _has_words(line: str) -> bool:
+    return any(spell(word).kind & (TEXT | GARBLED) == TEXT for word in re.split(r"[,;|\s]", line))
 
 
 def _padded(kinds: list[list[int]], data: list[int]) -> bool:

@@ -16,7 +16,7 @@ EITHER = 64  # that mark could as well be grouping thousands
 UNIT = 128  # a number with a currency, a unit or a percent sign
 WORD = 256  # a missing value that could be a category: NA is also North America
 COMMENT, RULE, SUMMARY = 512, 1024, 2048
-GARBLED = 4096  # numbers run together, as when a line is split at the wrong mark
+GARBLED = 4096  # numbers run together, as when a line is split at the wrong mark, or <5
 VALUE = NUMBER | TIME
 
 BLANKS = " \t\r\n\x00\x1a\u00a0\u2007\u2009\u200b\u200e\u200f\u202a\u202c\u202f\u3000\ufeff"
@@ -59,7 +59,7 @@ _WORDS = {
         "|std[.]? dev[.]?|standard deviation|variance|écart[- ]type|σ|∑|合计|合計|总计|итого)"
         "(?:[ :(=].*)?)"
     ),
-    TEXT | GARBLED: "[-+.,;| \t]*9[-+9eE.,;| \t]*",
+    TEXT | GARBLED: "[-+.,;|<>≤≥~≈ \t]*9[-+9eE.,;|/ \t]*",
 }
 
 # Whatever this does not match is plain text. Both `re` and Arrow's engine can run it.

@@ -29,11 +29,22 @@ Range = tuple[float, float]
 def sample_table(model: Model) -> Table:
     """Synthetic rows that follow the model, under the headers that it reads."""
     rng = np.random.default_rng(0)
+    best = None
     with np.errstate(all="ignore"):  # trial values stray outside the domain, and are passed over
         for columns in _layouts(model, rng):
-            if (table := _complete(model, Table(columns), rng)) is not None:
+            table = _complete(model, Table(columns), rng)
+            if table is not None and _fills_frame(model, table):
                 return table
-    raise InputError(say("No sample was found where this model is defined: load data for it."))
+            best = table if best is None else best
+    if best is None:
+        raise InputError(say("No sample was found where this model is defined: load data for it."))
+    return best
+
+
+def _fills_frame(model: Model, table: Table) -> bool:
+    """False for a curve that is flat but for a spike."""
+    y = table.numbers(model.source(model.target).column)
+    return len(model.variables) != 1 or bool(y.std() > 0.17 * np.ptp(y))
 
 
 def _size(model: Model) -> int:
@@ -154,7 +165,9 @@ def _curves(
     lengths = np.linalg.norm(features, axis=2, keepdims=True) + 1e-300
     X = np.nan_to_num(features / lengths, posinf=0, neginf=0).mT
     inverse = np.linalg.pinv(X, rcond=1e-12)
-    sizes = np.where(offset.std(1) > 0, offset.std(1), 3) * 0.7 ** (np.arange(len(X)) % 8)
+    sizes = np.where(offset.std(1) > 0, offset.std(1), 3)
+    if model.response != model.target:  # log(y) needs a gentler curve than y does
+        sizes = sizes * 0.7 ** (np.arange(len(X)) % 8)
     coefficients = (inverse @ _balanced(X, rng))[..., 0] * sizes[:, None] / lengths[..., 0]
     thetas[:, linear] = coefficients
     curves = _evaluate(model, thetas, values, n)

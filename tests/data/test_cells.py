@@ -146,6 +146,15 @@ def test_a_likely_code_is_pointed_out_and_can_be_declared():
     assert not table_of("120", "999", "640").notes
 
 
+def test_short_utf_8_that_is_rich_in_signs():
+    assert column_of("−1", "2 €").tolist() == [-1, 2]
+
+
+def test_a_year_that_may_come_first_is_not_taken_for_a_day():
+    with pytest.raises(InputError, match="24-01-05"):
+        table_of("24-01-05", "24-01-06").numbers("v")
+
+
 def test_categories():
     table = table_of("north", " south ", "", "NA", "N/A", "north")
     np.testing.assert_equal(table.numbers("v", "north"), [1, 0, np.nan, 0, np.nan, 1])

@@ -72,6 +72,6 @@ def test_limits(monkeypatch):
 
 def test_a_damaged_workbook():
     data = saved(A=LINE)
-    for damaged in (data[: len(data) // 2], workbook.OLD_EXCEL + data):
+    for damaged in (data[: len(data) // 2], workbook.OLD_EXCEL + bytes(600)):
         with pytest.raises(InputError, match="not a workbook"):
             read_table(damaged)
