@@ -34,7 +34,7 @@ class Builder:
     text: str
     rename: Callable[[str], str] = str
     own_e: bool = False  # whether a column or a listed name is called e
-    row_sums: bool = False
+    rows: sp.Symbol | None = None  # the number of rows, where a Σ runs over them
     notes: list[Message] = field(default_factory=list)
     names: dict[str, Token] = field(default_factory=dict)  # each at its first use
     _places: dict[sp.Basic, Node] = field(default_factory=dict)
@@ -179,7 +179,7 @@ class Builder:
         _, _, below, _, above = parts(series)
         start = [lone(part) for part in parts(lone(below))] if below is not None else []
         bounded = len(start) == 3 and kind(start[0]) == "NAME" and start[1] == "=="
-        if self.row_sums:
+        if self.rows is not None:
             return self._row_sum(series, start[2] if bounded else None, above, body)
         names = dict(self.names)
         low, high = (self._bound(n) for n in (start[2], above)) if bounded else (None, None)
@@ -204,7 +204,8 @@ class Builder:
         start = 1 if bounds[0] is None else bounds[0]
         if bounds[1] is not None and not (bounds[1] - start + 1).is_Symbol:
             raise fault_at(say("The sum runs over all the rows, from 1 to N."), series)
-        return RowSum(self.value(body))
+        total = RowSum(self.value(body))
+        return f.divide(total, self.rows) if first(series) == "mean" else total
 
     def _comparison(self, *items: Node) -> sp.Basic:
         sides = [_check_flat(self.value(item), item) for item in items[::2]]

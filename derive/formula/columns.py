@@ -56,6 +56,12 @@ class Headers:
         headers = [header.strip() for header in self.all]
         return headers if len(headers) <= _SHOWN else ", ".join([*headers[:_SHOWN], "…"])
 
+    def no_target(self) -> Message:
+        return say(
+            "Say what to predict: start the formula with one of the columns {columns}, then =.",
+            columns=self.shown(),
+        )
+
     def missing(self, name: str) -> Message:
         if header := self.misspelt(name):
             return say(

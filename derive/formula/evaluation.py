@@ -51,9 +51,9 @@ def _apply(written: sp.Basic, arguments: list[sp.Expr]) -> sp.Expr:
     if head is sp.Mul:
         return _product(arguments)
     if head is sp.Pow:
-        return _power(*arguments, written)
+        return _power(arguments[0], arguments[1], written)
     if head is sp.exp:
-        return _exponential(arguments[0])
+        return sp.exp(_tamed(arguments[0]))
     if head in (sp.Max, sp.Min) or isinstance(written, Relational):
         # To order symbolic arguments SymPy factors them, which can take minutes.
         return head(*arguments, evaluate=all(argument.is_number for argument in arguments))
@@ -104,10 +104,6 @@ def _power(base: sp.Expr, exponent: sp.Expr, written: sp.Basic) -> sp.Expr:
         exponent = sp.Float(exponent, _DIGITS)
     result = sp.Pow(base, _tamed(exponent))
     return sp.Pow(base, exponent, evaluate=False) if result.has(sp.re, sp.im, sp.arg) else result
-
-
-def _exponential(exponent: sp.Expr) -> sp.Expr:
-    return sp.exp(_tamed(exponent))
 
 
 def _tamed(exponent: sp.Expr) -> sp.Expr:

@@ -66,7 +66,7 @@ class Function:
         return self.spellings.split()[0]
 
 
-def _plain(spellings: str, function: type[sp.Function]) -> Function:
+def _plain(spellings: str, function: Callable[..., sp.Expr]) -> Function:
     return Function(spellings, partial(function, evaluate=False))
 
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from derive.errors import InputError
 from derive.formula.latex import model_latex
-from derive.messages import Message
+from derive.formula.names import spelled
+from derive.messages import Message, say
 
 
 def symbol(name: str) -> sp.Symbol:
@@ -60,6 +62,18 @@ class Model:
         return {p.name: "parameter" for p in self.parameters} | {
             v.name: "variable" for v in self.variables
         }
+
+    def parameter(self, name: sp.Symbol | str) -> sp.Symbol:
+        """The parameter of this name, which may be written θ or theta."""
+        by_name = {theta.name: theta for theta in self.parameters}
+        if (theta := by_name.get(str(name), by_name.get(spelled(str(name))))) is None:
+            message = say(
+                "“{name}” is no parameter of this model: choose among {known}.",
+                name=str(name),
+                known=self.parameters,
+            )
+            raise InputError(message)
+        return theta
 
     def source(self, variable: sp.Symbol) -> Source:
         """Where the values of a variable, or of the target, come from."""

@@ -12,6 +12,7 @@ from derive.formula.functions import BY_SPELLING
 from derive.formula.names import GREEK, GREEK_LETTERS, LETTER
 
 Replacement = str | Callable[[re.Match[str]], str]
+Rule = tuple[str, Replacement]
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _fraction(match: re.Match[str]) -> str:
     return rf"\frac{top}{bottom}"
 
 
-_RULES: tuple[tuple[str, Replacement], ...] = (
+_RULES: tuple[Rule, ...] = (
     # Characters
     ("[\u200b-\u200f\u2060\u2061\u2063\ufeff\u00ad\u0302]", ""),
     ("\u2062", " "),
@@ -134,24 +135,25 @@ _RULES: tuple[tuple[str, Replacement], ...] = (
     (r"^(\s*\w+[(\[][\w, ]+)\|", r"\1;"),
     (r"(?i)(?<=log)_(\{[^{}]*\}|[0-9]+|[^\W_](?=\s*[(\\{|]|\s+\w))", r" _{\1}"),
     (r"(?i)\bsum(?=_[{(]|_[a-z]\b)", "∑"),
+    (r"(?<=∑)_?([a-z]=[0-9])(?=\^)", r"_{\1}"),
     (rf"(?<=∑_)([a-z])(?=[a-zA-Z{GREEK_LETTERS}])", r"\1 "),
     (r"(?<!\.)[.,;]\s*$", ""),
 )
-_COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _RULES]
 _CATEGORY = re.compile(
     r"(?:(?<==)|(?<=≠))\s*(?:'([^']*)'|[“„]([^“”]*)[”“]|‘([^’]*)’|«\s*([^»]*?)\s*»)"
 )
 
 
-def plain_notation(text: str, headers: Iterable[str] = ()) -> Plain:
+def plain_notation(text: str, headers: Iterable[str] = (), rules: Iterable[Rule] = ()) -> Plain:
+    """Headers that were typed in full get backticks. The caller's `rules` come before ours."""
     plain = Plain(text, [(k, k + 1) for k in range(len(text))])
     plain = _rewrite(plain, _CATEGORY, lambda m: f'"{m[m.lastindex or 0]}"')
     typed = sorted((h.strip() for h in headers if _is_phrase(h.strip(), text)), key=len)
     if typed:
         phrases = "|".join(map(re.escape, reversed(typed)))
         plain = _rewrite(plain, re.compile(rf"(?<![\w\\{{])(?:{phrases})(?!\w)"), r"`\g<0>`")
-    for pattern, replacement in _COMPILED:
-        plain = _rewrite(plain, pattern, replacement)
+    for pattern, replacement in (*rules, *_RULES):
+        plain = _rewrite(plain, re.compile(pattern), replacement)
     return plain
 
 

@@ -25,14 +25,12 @@ def grouped(items: list[Node], text: str) -> list[Node]:
     while k < len(items):
         item, end = items[k], k + 1
         if kind(item) == "series":
-            end = _series_end(items, k)
-            item = Tree("summation", [item, Tree("term", items[k + 1 : end])])
+            item, end = _summation(items, k)
         elif kind(item) == "head":
             end = _argument_end(items, k, text)
             item = Tree("call", [item, Tree("term", items[k + 1 : end])])
         result.append(item)
         k = end
-    result = _with_counts_joined(result)
     for k in range(len(result) - 1):
         _check_denominator(result, k, text)
         _check_exponent(result[k], result[k + 1 : k + 3], text)
@@ -50,15 +48,19 @@ def _is_function(node: Node) -> bool:
     return is_exponential or kind(base) in ("head", "call", "series", "summation")
 
 
-def _series_end(items: list[Node], k: int) -> int:
-    """`sum(…)` is a call. Σ takes the rest of the term, up to another Σ with no bounds to nest."""
-    sign = first(items[k])
+def _summation(items: list[Node], k: int) -> tuple[Node, int]:
+    """Σ takes the rest of the term, but `sum(…)` and a mean are calls. Returns where it ends."""
+    series, sign = items[k], first(items[k])
     if k + 1 == len(items) or kind(items[k + 1]) in _OPERATORS:
         raise Fault(say("This sum has nothing to add: write its term after it."), sign)
-    if sign == "sum" and last(items[k]) is sign and first(items[k + 1]) == "(":
-        if touch(sign, first(items[k + 1])):
-            return k + 2
-    return len(items)
+    body = items[k + 1]
+    called = sign == "sum" and first(body) == "(" and touch(sign, first(body))
+    if not (called or sign == "mean"):
+        return Tree("summation", [series, Tree("term", items[k + 1 :])]), len(items)
+    if kind(body) == "power":
+        inside, *raised = parts(body)
+        return Tree("power", [Tree("summation", [series, inside]), *raised]), k + 2
+    return Tree("summation", [series, Tree("term", [body])]), k + 2
 
 
 def _argument_end(items: list[Node], k: int, text: str) -> int:
@@ -90,17 +92,6 @@ def _unclear_argument(head: Node, argument: list[Node], following: Node, text: s
     long = _typed(text, argument[0], following)
     message = two_ways(f"{name}({long})", f"{name}({short}){long[len(short) :]}")
     return fault_at(message, head, following)
-
-
-def _with_counts_joined(items: list[Node]) -> list[Node]:
-    """Before a Σ, `1/2N` is always 1/(2N)."""
-    for k in range(len(items) - 3):
-        slash, number, count = items[k : k + 3]
-        before_sum = any(kind(item) == "summation" for item in items[k + 3 : k + 5])
-        if (kind(slash), kind(number), kind(count)) == ("OVER", "NUMBER", "NAME") and before_sum:
-            if touch(last(number), first(count)) and count in ("N", "n", "m"):
-                return [*items[: k + 1], Tree("term", [number, count]), *items[k + 3 :]]
-    return items
 
 
 def _check_denominator(items: list[Node], k: int, text: str) -> None:

@@ -23,12 +23,15 @@ from derive.messages import Message, say
 _NOISE = ("epsilon", "eps", "noise", "error", "bruit", "erreur")
 
 
+def _unspaced(name: str) -> str:
+    return re.sub("_(?=[0-9]+$)", "", name)
+
+
 @dataclass
 class Reading:
     given: Given
     left: Left
     notes: list[Message] = field(default_factory=list)
-    _spellings: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def headers(self) -> Headers:
@@ -54,8 +57,11 @@ class Reading:
         if name in self.vocabulary.names:
             return name
         name = self._without_row_index(name)
-        key = re.sub("_(?=[0-9]+$)", "", name)
-        return self._spellings.setdefault(key, name)
+        return self._spellings.setdefault(_unspaced(name), name)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {_unspaced(name): name for name in self.given.listed}
 
     def _without_row_index(self, name: str) -> str:
         i = self.row_index
@@ -85,7 +91,7 @@ class Reading:
             vocabulary = vocabulary.including("z")
         if not any(self._holds_a_variable(token) for token in tokens):
             vocabulary = vocabulary.including("t")
-        tokens = without_prose(read_words(self._with_row_indices(tokens), vocabulary))
+        tokens = without_prose(read_words(self.with_row_indices(tokens), vocabulary))
         tokens = self._without_noise(with_missing_terms(tokens))
         tokens = with_dot_products(tokens, lambda x: self._features(x, target), self.notes)
         if "T" not in vocabulary.names:
@@ -100,7 +106,7 @@ class Reading:
         glued = re.fullmatch(r"(.(_?[0-9]+|_\{.*\})?|sin|cos|ln|log)?[xX]([0-9_].*)?", token)
         return bool(glued) or self.vocabulary.is_variable(spelled(token))
 
-    def _with_row_indices(self, tokens: list[Token]) -> list[Token]:
+    def with_row_indices(self, tokens: list[Token]) -> list[Token]:
         """`xi` is xᵢ, unless a plain x shows that it is the Greek letter."""
         if "x" in tokens or self.vocabulary.knows("xi"):
             return tokens
@@ -138,9 +144,5 @@ class Reading:
         column = pick or self.headers.match(target or "y", x)
         features = [header for header in self.headers.all if header != column]
         if column is None or not features:
-            message = say(
-                "The column to predict is unclear: start the formula with one of {columns}, then =.",
-                columns=self.headers.shown(),
-            )
-            raise Fault(message, x)
+            raise Fault(self.headers.no_target(), x)
         return features

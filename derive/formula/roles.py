@@ -47,8 +47,12 @@ class Roles:
             raise InputError(message)
 
     def variables(self) -> dict[str, Source]:
-        found = {name: self._source(name) for name in self.names}
-        sources = {name: source for name, source in found.items() if source}
+        sources = {}
+        for name in self.names:
+            if source := self._source(name):
+                sources[name] = source
+            elif self._listed_as_variable(name) is None:
+                self._check_parameter(name)
         if not sources and len(self.names) > 1 and not self.given.listed:
             self._report_no_variable()
         return sources
@@ -81,12 +85,12 @@ class Roles:
             return None
         usual = name in self._usual or category is not None
         if self.given.columns is None:
-            return Source(base, category) if listed or usual else self._parameter(name)
+            return Source(base, category) if listed or usual else None
         column = self._assigned(name) or self.headers.match(base, self.names[name])
         if column is None and (listed or (usual and not self._yields(name))):
             raise Fault(self.headers.missing(base), self.names[name])
         if column is None or not (listed or usual or self._is_meant(name, column)):
-            return self._parameter(name)
+            return None
         if column.strip() != base or (base in (*_COEFFICIENTS, "pi") and not listed):
             self.notes.append(reads(base, column))
         return Source(column, category)
@@ -133,7 +137,7 @@ class Roles:
             raise Fault(_ask(name, column), self.names[name])
         return True
 
-    def _parameter(self, name: str) -> None:
+    def _check_parameter(self, name: str) -> None:
         if column := self.headers.misspelt(name):
             raise Fault(_ask(name, column), self.names[name])
         if is_x(name):
@@ -177,11 +181,7 @@ class Roles:
             return Fault(self.headers.missing(target), place)
         if not unused:
             return InputError(say("No column is left to predict: add one to the data."))
-        message = say(
-            "The column to predict is unclear: start the formula with one of {columns}, then =.",
-            columns=Headers(unused).shown(),
-        )
-        return InputError(message)
+        return InputError(Headers(unused).no_target())
 
 
 def reads(name: str, column: str) -> Message:

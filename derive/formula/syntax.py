@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedToken
 
-from derive.formula.faults import Fault
+from derive.formula.faults import Fault, like
 from derive.messages import Message, say
 
 Node = Tree[Token] | Token
@@ -24,7 +24,7 @@ def syntax_tree(tokens: list[Token]) -> Node:
         for token in tokens:
             parser.feed_token(token)
             previous = token
-        tree: Node = parser.feed_eof(previous)
+        tree: Node = parser.feed_token(like(previous, "$END", ""))
     except UnexpectedToken as error:
         raise _fault(previous, error.token) from None
     return tree

@@ -11,7 +11,7 @@ from derive.formula.faults import Fault, like, span, touch
 from derive.formula.functions import BY_SPELLING
 from derive.formula.limits import MAX_LENGTH, MAX_NESTING
 from derive.formula.names import WORD
-from derive.formula.notation import plain_notation
+from derive.formula.notation import Plain, Rule, plain_notation
 from derive.messages import Message, say
 
 _KINDS = {
@@ -50,17 +50,16 @@ _CLOSERS = dict(zip("([{⌊⌈|", ")]}⌋⌉|", strict=True)) | {r"\begin{cases}
 OPERAND_ENDS = {"NUMBER", "WORD", "NAME", "QUOTED", "CLOSE", "END", "POSITIVE"}
 
 
-def tokenize(text: str, headers: Iterable[str] = ()) -> list[Token]:
+def tokenize(text: str, headers: Iterable[str] = (), rules: Iterable[Rule] = ()) -> list[Token]:
     """Words come out whole: which of them are products depends on the variables."""
     if len(text) > MAX_LENGTH:
         raise InputError(
             say("The formula is too long: keep it within {n} characters.", n=MAX_LENGTH)
         )
-    return list(_flatten(_nest(list(_scan(text, headers)))))
+    return list(_flatten(_nest(list(_scan(plain_notation(text, headers, rules))))))
 
 
-def _scan(text: str, headers: Iterable[str]) -> Iterator[Token]:
-    plain = plain_notation(text, headers)
+def _scan(plain: Plain) -> Iterator[Token]:
     for match in _TOKEN.finditer(plain.text):
         start, end = plain.spans[match.start()][0], plain.spans[match.end() - 1][1]
         token = Token(match.lastgroup or "", match[0], start, end_pos=end)

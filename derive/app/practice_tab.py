@@ -1,0 +1,163 @@
+"""The Practice tab: the student answers, and learns what was right and where it went wrong."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from derive.algebra.derivation import explain
+from derive.algebra.letters import letters
+from derive.algebra.marking import check_derivative, hints
+from derive.algebra.notation import equal, partial
+from derive.algebra.printing import Style, markdown
+from derive.app import settings, voice
+from derive.app.derivation_tab import MARK
+from derive.app.scene import Scene
+from derive.app.voice import inert, input_errors, tr
+from derive.fitting.exercises import Blank, Exercise, descent_step, design_row, quiz
+from derive.formula.latex import model_latex, parameter_colours
+from derive.formula.model import Model
+from derive.messages import say
+
+KINDS = {
+    "derivative": say("Your derivative"),
+    "linear": say("Linear or not?"),
+    "row": say("A row of X"),
+    "step": say("One step by hand"),
+}
+MOST_SEEDS = 1_000_000
+KIND = settings.choice("pr_kind", "derivative", KINDS)
+PARAMETER = settings.text("pr_theta")
+SEED = settings.number("pr_seed", 1, 0, MOST_SEEDS)
+SETTINGS = (KIND, PARAMETER, SEED)
+
+
+def show(scene: Scene) -> None:
+    st.pills(
+        tr("Exercise"),
+        KINDS,
+        format_func=lambda kind: voice.markdown(KINDS[kind]),
+        key=KIND.key,
+        required=True,
+        label_visibility="collapsed",
+    )
+    st.html(Path(__file__).with_name("derivation.css"))
+    with st.container(key="derivation"):
+        if KIND.value == "derivative":
+            _derivative(scene)
+            return
+        if KIND.value == "linear":
+            _quiz(scene)
+        elif KIND.value == "row":
+            _exercise(scene, lambda: design_row(scene.model, SEED.value))
+        else:
+            _exercise(scene, lambda: descent_step(scene.model, SEED.value, scene.cost))
+        st.button(tr("Another one"), on_click=SEED.set, args=((SEED.value + 1) % MOST_SEEDS,))
+
+
+def _style(scene: Scene, model: Model) -> Style:
+    return Style(scene.lang, parameter_colours(model), MARK, inert, None)
+
+
+def _key(scene: Scene, *what: object) -> str:
+    """A widget's key, which changes with the question so that no old answer stays."""
+    return f"_pr_{hash((scene.model, scene.cost, KIND.value, *what))}"
+
+
+def _derivative(scene: Scene) -> None:
+    model, style = scene.model, _style(scene, scene.model)
+    board = explain(model, cost=scene.cost).board
+    cost = equal(board.letters.cost, board.cost(board.difference))
+    st.markdown(f"$$\n{style.equation(cost)}\n$$")
+    by_name = {theta.name: theta for theta in model.parameters}
+    if PARAMETER.value not in by_name:
+        PARAMETER.set(model.parameters[0].name)
+    if len(by_name) > 1:
+        st.selectbox(tr("With respect to"), by_name, key=PARAMETER.key, width=200)
+    theta = by_name[PARAMETER.value]
+    answer = st.text_input(
+        tr(
+            "Type {slope}, as plain text or LaTeX, and press Enter",
+            slope=partial(board.letters.cost, theta),
+        ),
+        key=_key(scene, theta),
+        placeholder=f"1/{letters(model).n} * sum( … )",
+        autocomplete="off",
+        persist_state="session",
+    )
+    if answer.strip():
+        with input_errors(), st.spinner(tr("Checking…")):
+            mark = scene.remember(
+                "mark",
+                lambda: check_derivative(model, theta, answer, cost=scene.cost),
+                theta,
+                answer,
+            )
+            (st.success if mark.correct else st.warning)(voice.markdown(mark.message))
+    _hints(scene, theta.name, style)
+
+
+def _hints(scene: Scene, name: str, style: Style) -> None:
+    key = _key(scene, name, "hints")
+    shown = st.session_state.get(key, 0)
+    steps = scene.remember("hints", lambda: hints(scene.model, name, scene.cost), name)
+    if shown:
+        st.markdown(markdown(steps[:shown], style))
+    st.button(
+        tr("Next hint") if shown else tr("Give me a hint"),
+        key="_pr_hint",
+        disabled=shown >= len(steps),
+        on_click=st.session_state.update,
+        args=({key: shown + 1},),
+    )
+
+
+def _quiz(scene: Scene) -> None:
+    verdict = quiz(SEED.value)
+    st.markdown(tr("Is this model linear in its parameters?"))
+    st.latex(model_latex(verdict.model, scene.lang))
+    answer = st.segmented_control(
+        tr("Your answer"),
+        (True, False),
+        format_func=lambda linear: tr("Linear") if linear else tr("Not linear"),
+        key=_key(scene, SEED.value),
+        label_visibility="collapsed",
+    )
+    if answer is None:
+        return
+    if answer == verdict.is_linear:
+        st.success(tr("That is right."))
+    else:
+        st.warning(tr("Not this time."))
+    reasons = (reason.message for reason in verdict.reasons)
+    for message in (verdict.summary, *reasons, *verdict.notes):
+        st.markdown(voice.markdown(message))
+
+
+def _exercise(scene: Scene, make: Callable[[], Exercise]) -> None:
+    exercise = scene.remember("exercise", make, KIND.value, SEED.value)
+    style = _style(scene, exercise.model)
+    if exercise.model != scene.model:
+        st.markdown(tr("Your model does not suit this exercise, so here is another:"))
+        st.latex(model_latex(exercise.model, scene.lang))
+    st.markdown(markdown(exercise.task, style))
+    with st.container(horizontal=True):
+        for blank in exercise.blanks:
+            with st.container(width=165):
+                _blank(scene, blank, style)
+    st.caption(tr("Three digits are enough. A calculation such as 14/15 will do."))
+    solution = st.expander(tr("Solution"), key=_key(scene, SEED.value), on_change="rerun")
+    if solution.open:
+        solution.markdown(markdown(exercise.solution, style))
+
+
+def _blank(scene: Scene, blank: Blank, style: Style) -> None:
+    label = f"${style.latex(blank.label)}$"
+    text = st.text_input(label, key=_key(scene, SEED.value, blank.label), autocomplete="off")
+    if not text.strip():
+        return
+    with input_errors():
+        if fault := blank.fault(text):
+            st.warning(voice.markdown(fault))
+        else:
+            st.success(tr("That is right."))

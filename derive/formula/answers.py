@@ -1,0 +1,91 @@
+"""A student's answer about a model, in the grammar of formulas, where Σ runs over the rows."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import sympy as sp
+from lark import Token
+
+from derive.errors import InputError
+from derive.formula.builder import Builder
+from derive.formula.faults import Fault, like, located_in
+from derive.formula.model import Given
+from derive.formula.names import category_of
+from derive.formula.notation import Rule
+from derive.formula.reading import Reading
+from derive.formula.shorthand import with_categories, without_prose
+from derive.formula.sides import Left
+from derive.formula.syntax import syntax_tree
+from derive.formula.tokens import tokenize
+from derive.formula.words import read_words
+from derive.messages import say
+
+PREDICTION = "ŷ"
+
+_RULES: tuple[Rule, ...] = (
+    (r"^(?:(?!sum|[∑Σ])[^=]){0,80}?(?:∂|\\partial|∇|\\nabla)[^=]{0,80}=", " "),
+    (r"\\(?:wide)?hat ?(?:\{y(?:_i)?\}|y)|ŷ|y\u0302|\by_?(?:hat|pred)", f"`{PREDICTION}`"),
+    (r"`(?:ᵢ|\[i\])", "`"),
+    (r"\\(?:bar|overline)(?![a-z])|\b(?:np\.)?mean(?=\()", r"\\mean "),
+    (r"(\w)[\u0304\u0305]", r"\\mean{\1}"),
+    ("ȳ", r"\\mean{y}"),
+    # The bounds of a program's sum: (…, (i, 1, N)), (…, i = 1..N) or (… for i in range(N)).
+    (r", ?(?:\( ?i ?, ?1 ?, ?[Nnm] ?\)|i ?[,=] ?1 ?(?:,|\.\.+) ?[Nnm])(?= ?\))", ""),
+    (r" for i in range\([Nnm]\)", ""),
+    (r"(?<![a-zA-Z])yi\b", "y"),
+)
+# In a cost, 1/2N is always 1/(2N).
+_SHARE = r"(?<![\w^./])(?<!\*\*)([0-9]) ?/ ?(2?%s)(?=sum|Σ|(?!\w|\^|\*\*))"
+_CALL = r"(?<![a-zA-Z\\])%s(?:_\{?(?:\\?theta|θ|\w(?:, ?\w)*)\}?)?(?:\\left)?\((?:[^()+-]|\(i\))*\)"
+
+
+def read_answer(
+    text: str, data: Mapping[str, sp.Expr], constants: Mapping[str, sp.Expr], rows: sp.Symbol
+) -> tuple[sp.Expr, list[str]]:
+    """The answer as written, and the names in it that are in neither mapping.
+
+    `data` has the names that vary by row. In a chain of equalities, the answer is the last side.
+    """
+    known = {**data, **constants}
+    calls = [(_CALL % f, f"`{PREDICTION}`") for f in "fh" if f not in known]
+    shares = [(_SHARE % n, r"\\frac{\1}{\2}") for n in "Nnm" if known.get(n) == rows]
+    with located_in(text):
+        tokens = _last_side(with_categories(tokenize(text, known, (*_RULES, *calls, *shares))))
+        reading = Reading(Given(tuple(data), tuple(constants)), Left())
+        reading.row_index = _row_index(tokens)
+        words = read_words(list(_with_means(reading.with_row_indices(tokens))), reading.vocabulary)
+        builder = Builder(text, reading.rename, "e" in known, rows)
+        tree = syntax_tree(without_prose(words))
+        written = builder.value(tree)
+        builder.evaluated(written, tree)
+    return written, [category_of(name)[0] for name in builder.names if name not in known]
+
+
+def read_number(text: str) -> float:
+    """A typed number, or a calculation such as 14/15 or ln 2. A comma is always decimal."""
+    with located_in(text):
+        tokens = _last_side(tokenize(text, rules=[("(?<=[0-9]),(?=[0-9])", ".")]))
+        tree = syntax_tree(read_words(tokens, Reading(Given(), Left()).vocabulary))
+        builder = Builder(text)
+        value = builder.evaluated(builder.value(tree), tree)
+        for name, place in builder.names.items():
+            raise Fault(
+                say("A number is needed here: put in the value of {name}.", name=name), place
+            )
+    return float(value)
+
+
+def _last_side(tokens: list[Token]) -> list[Token]:
+    start = max((k + 1 for k, token in enumerate(tokens) if token.type == "EQUALS"), default=0)
+    if start == len(tokens):
+        raise InputError(say("The answer is empty: type it in."))
+    return tokens[start:]
+
+
+def _row_index(tokens: list[Token]) -> str:
+    match = re.search(r"∑ _ (?:[{(] )?([a-z])\b", " ".join(tokens))
+    return match[1] if match else "i"
+
+
+def _with_means(tokens: list[Token]) -> Iterator[Token]:
+    return (like(token, "SUM", "mean") if token == r"\mean" else token for token in tokens)
