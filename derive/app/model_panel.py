@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlencode
 import streamlit as st
 
 from derive.algebra.linearity import check
+from derive.algebra.remarks import on_roles
 from derive.app import data_panel, settings
 from derive.app.scene import remember
 from derive.app.voice import LANGUAGE, inert, markdown, tr
@@ -14,7 +15,6 @@ from derive.errors import InputError
 from derive.formula.latex import model_latex
 from derive.formula.model import Model
 from derive.formula.parser import parse
-from derive.messages import Message, say_count
 
 FIRST_EXAMPLE = next(iter(EXAMPLES.values()))
 FORMULA = settings.text("formula", FIRST_EXAMPLE.formula)
@@ -74,31 +74,11 @@ def _as_understood(model: Model) -> None:
     fault = next((reason.term for reason in check(model).reasons), None)
     st.latex(model_latex(model, lang=LANGUAGE.value, coloured=True, highlight=fault))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(" ".join(markdown(line) for line in (*_roles(model), *model.notes)))
+        st.caption(" ".join(markdown(line) for line in (*on_roles(model), *model.notes)))
         editor = st.popover(tr("Change roles"), type="tertiary", key="_roles", on_change="rerun")
     if editor.open:
         with editor:
             _role_editor(model)
-
-
-def _roles(model: Model) -> list[Message]:
-    parameters, variables = model.parameters, model.variables
-    lines = [
-        say_count(
-            "Parameter: {names}.", "Parameters: {names}.", len(parameters), names=_few(parameters)
-        )
-    ]
-    if variables:
-        lines.append(
-            say_count(
-                "Variable: {names}.", "Variables: {names}.", len(variables), names=_few(variables)
-            )
-        )
-    return lines
-
-
-def _few(names: tuple[object, ...], most: int = 12) -> tuple[object, ...]:
-    return names if len(names) <= most else (*names[:3], "…", names[-1])
 
 
 def _role_editor(model: Model) -> None:

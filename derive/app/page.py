@@ -61,6 +61,9 @@ def show() -> None:
         with st.container(), input_errors():
             verdict_panel.show(scene)
         _tabs(scene)
+        if data is None:
+            with data_area, input_errors():
+                data_panel.summary(scene.table)
         with export_area:
             export_panel.show(scene)
     with link_area:

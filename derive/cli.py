@@ -1,0 +1,35 @@
+"""The `derive` command: run one subcommand, and turn bad input into a sentence and an exit code."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from derive.commands.arguments import read_arguments
+from derive.commands.output import Exit, tell
+from derive.data.options import AmbiguousError
+from derive.errors import FormulaError, InputError, NotLinearError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would redirect Θ into cp1252
+    options = read_arguments(sys.argv[1:] if arguments is None else arguments)
+    try:
+        # Only the subcommand asked for is imported, with only the libraries that it needs.
+        return int(import_module(f"derive.commands.{options.command}").run(options))
+    except InputError as error:
+        _complain(error, options.lang)
+        return Exit.NOT_LINEAR if isinstance(error, NotLinearError) else Exit.BAD_INPUT
+
+
+def _complain(error: InputError, lang: str) -> None:
+    tell(error.message, lang)
+    if isinstance(error, FormulaError):
+        print(error.pointer, file=sys.stderr)
+    if isinstance(error, AmbiguousError):
+        name = error.option.replace("_", "-")
+        for value, label in error.choices:
+            switch = f"--{name}" if value else f"--no-{name}"
+            flag = switch if isinstance(value, bool) else f'--{name} "{value}"'
+            print(f"  {flag:<22} {label.render(lang)}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The subcommands. Each module has `run(options)`, which returns the exit code."""
