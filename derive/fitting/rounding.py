@@ -42,10 +42,8 @@ def write(number: Decimal, lang: str = "en") -> str:
     if not number.is_finite():
         return MISSING if number.is_nan() else "−∞" if number < 0 else "∞"
     size, digits = number.adjusted(), len(number.as_tuple().digits)
-    if number and not -5 < size < max(7, digits):
-        spec = "e"
-    else:
-        spec = ",f" if size >= 4 else "f"
+    in_full = not number or -5 < size < max(7, digits)
+    spec = (",f" if size >= 4 else "f") if in_full else "e"  # a year takes no separator
     return powers_of_ten(format_number(number, lang, spec)).replace("-", "−")  # type: ignore[arg-type]
 
 

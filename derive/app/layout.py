@@ -1,0 +1,49 @@
+"""Small parts that tabs share: a lazy fold, a table with mathematics, a choice among columns."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import streamlit as st
+from sympy import Symbol
+
+from derive.app.settings import Setting
+from derive.app.voice import input_errors, markdown
+from derive.formula.latex import parameter_colours, to_latex
+from derive.formula.model import Model
+from derive.messages import Message
+
+TALLEST_TABLE = 14  # rows; a longer one scrolls
+
+
+def fold(name: str, title: Message, show: Callable[[], None], expanded: bool = False) -> None:
+    """An expander whose content is computed only while it is open."""
+    area = st.expander(markdown(title), expanded, key=f"_fold_{name}", on_change="rerun")
+    if area.open:
+        with area, input_errors():
+            show()
+
+
+def markdown_table(titles: Sequence[Message], rows: Iterable[Sequence[str]]) -> None:
+    """Cells are Markdown. The first column names the row, and the others hold numbers."""
+    header, rule = [*map(markdown, titles)], [":--", *["--:"] * (len(titles) - 1)]
+    lines = ["| " + " | ".join(cells) + " |" for cells in (header, rule, *rows)]
+    with st.container(height=500 if len(lines) > TALLEST_TABLE + 2 else "content", border=False):
+        st.markdown("\n".join(lines))
+
+
+def math_cell(latex: str) -> str:
+    """A bar, even inside mathematics, would end the cell."""
+    return "$" + latex.replace(r"\|", r"\Vert ").replace("|", r"\vert ") + "$"
+
+
+def parameter_cells(model: Model) -> dict[Symbol, str]:
+    colours = parameter_colours(model)
+    return {name: math_cell(to_latex(name, colours=colours)) for name in model.parameters}
+
+
+def pick(label: str, columns: Sequence[str], setting: Setting[str]) -> str:
+    """One of the columns. A link or an earlier model may have left another name in the setting."""
+    if len(columns) == 1:
+        return columns[0]
+    if setting.value not in columns:
+        setting.set(columns[0])
+    return st.selectbox(label, columns, key=setting.key, width=320)
