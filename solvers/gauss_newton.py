@@ -18,7 +18,7 @@ NEXT_DAMPING = np.array([0.03, 0.1, 10])  # what λ is multiplied by when that r
 STUCK = 1e8  # no step at this damping lowers the cost
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Minimum:
     """The lowest point reached in one valley."""
 
@@ -91,16 +91,16 @@ def linearised(problem: NonlinearProblem, thetas: Array, columns: Indices) -> tu
     return upper, rounding
 
 
-def polish(problem: NonlinearProblem, theta: Array, max_steps: int) -> tuple[Minimum, Array]:
+def polish(problem: NonlinearProblem, start: Minimum, max_steps: int) -> tuple[Minimum, Array]:
     """Take Gauss-Newton steps for as long as they shrink. Also gives the Jacobian's triangle.
 
     The cost is flat to rounding once Θ has eight digits, so it cannot judge these last steps. Their
     length can: it is in proportion to the error in Θ.
     """
-    best = here = _Tangent.at(problem, theta)
-    rate, misses, steps = 1.0, 0, 0
-    while steps < max_steps and misses < 3 and best.length > best.rounding:
-        last, here = here, _Tangent.at(problem, problem.clip(here.theta + rate * here.step))
+    best = here = Tangent.at(problem, start.theta)
+    rate, misses, steps = 1.0, 0, start.steps
+    while steps < start.steps + max_steps and misses < 3 and best.length > best.rounding:
+        last, here = here, Tangent.at(problem, problem.clip(here.theta + rate * here.step))
         steps += 1
         if here.length >= best.length or here.rss > best.rss + slack(best.rss, best.rounding):
             misses += 1
@@ -112,12 +112,12 @@ def polish(problem: NonlinearProblem, theta: Array, max_steps: int) -> tuple[Min
                 theta = problem.clip(here.theta + here.step)
                 return Minimum(theta, max(here.rss - here.length**2, 0), True, steps), here.factor
         rate = _secant_rate(here.moved(last.step), here.moved(here.step), rate)
-    settled = best.length**2 <= slack(best.rss, best.rounding)
+    settled = start.settled or best.length**2 <= slack(best.rss, best.rounding)
     return Minimum(best.theta, best.rss, settled, steps), best.factor
 
 
 @dataclass(frozen=True)
-class _Tangent:
+class Tangent:
     """The linear problem that touches the true one at Θ, and its solution."""
 
     theta: Array
@@ -127,11 +127,12 @@ class _Tangent:
     rounding: float
 
     @classmethod
-    def at(cls, problem: NonlinearProblem, theta: Array) -> "_Tangent":
-        (upper,), (rounding,) = linearised(problem, theta[None], problem.free)
+    def at(cls, problem: NonlinearProblem, theta: Array) -> "Tangent":
+        with np.errstate(all="ignore"):
+            (upper,), (rounding,) = linearised(problem, theta[None], problem.free)
+            solved = least_squares(upper[None, :-1, :-1], -upper[None, :-1, -1])[0]
         step, factor = np.zeros_like(theta), np.zeros((len(upper) - 1, len(theta)))
-        step[list(problem.free)] = least_squares(upper[None, :-1, :-1], -upper[None, :-1, -1])[0]
-        factor[:, problem.free] = upper[:-1, :-1]
+        step[list(problem.free)], factor[:, problem.free] = solved, upper[:-1, :-1]
         return cls(theta, float(upper[:, -1] @ upper[:, -1]), step, factor, float(rounding))
 
     def moved(self, step: Array) -> Array:

@@ -1,18 +1,24 @@
 """Nonlinear least squares with no starting values: search, descend, polish."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from solvers.double import Array
-from solvers.gauss_newton import Minimum, descend, linearised, polish, slack
-from solvers.nonlinear_problem import Indices, NonlinearProblem
+from solvers.gauss_newton import Minimum, Tangent, descend, polish, slack
+from solvers.nonlinear_problem import NonlinearProblem
 from solvers.normal_equation import NormalEquation
 from solvers.problem import LinearProblem, Problem, ProblemError
-from solvers.projection import NEGLIGIBLE
+from solvers.projection import NEGLIGIBLE, project
 from solvers.search import SURVEY_ROWS, Progress, distinct, plausible_start, search, slide
 from solvers.solution import History, Solution, Status
+
+MAX_RIVALS = 2
+MAX_PASSES = 20  # steps on a table too large to survey whole, which start close to the minimum
+
+S = TypeVar("S", bound=Solution)
 
 
 class NowhereDefinedError(ProblemError):
@@ -24,11 +30,10 @@ class NowhereDefinedError(ProblemError):
 
 @dataclass(frozen=True, eq=False)
 class BestMinimum(Solution):
-    """A solution, with the other valleys that the search met."""
+    """A solution, with the other valleys that are worth a mention."""
 
-    minima: tuple[Minimum, ...] = ()  # best first
     rivals: tuple[Minimum, ...] = ()  # those that the data can hardly tell from the best
-    from_start: Minimum | None = None  # where the given start led, if that is a worse valley
+    from_start: Minimum | None = None  # where the given start led, if that is a higher valley
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,11 @@ class LevenbergMarquardt:
     search: bool = True
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        for name in ("max_steps", "seed"):
+            if not isinstance(value := getattr(self, name), int | np.integer) or value < 0:
+                raise ProblemError(f"{name} cannot be {value!r}: give a whole number from 0.")
+
     def solve(
         self,
         problem: NonlinearProblem | Problem,
@@ -55,124 +65,130 @@ class LevenbergMarquardt:
         survey = problem.thinned(SURVEY_ROWS)
         with np.errstate(all="ignore"):
             found = search(survey, self.seed, progress) if self.search else []
-            begun = None if start is None and self.search else _completed(survey, start)
-            own = [] if begun is None else descend(survey, begun[None], self.max_steps)
-            if not (found := distinct(survey, found + own)):
-                raise NowhereDefinedError
-            if begun is not None and (tied := _ties(survey, own[0], found[0])):
-                found[0] = _nearest(begun, [own[0], _plain(survey, found[0])])
-            solution = self._finish(problem, survey, found, begun is None or not tied)
+            if start is None and self.search:
+                solution = self._finish(problem, survey, found, progress)
+            else:
+                solution = self._with_start(
+                    problem, survey, found, _completed(survey, start), progress
+                )
         progress(1.0)
-        worse = own and np.isfinite(own[0].rss) and not tied
-        return replace(solution, from_start=_on_all_rows(problem, own[0])) if worse else solution
+        return solution
+
+    def _with_start(
+        self,
+        problem: NonlinearProblem,
+        survey: NonlinearProblem,
+        found: list[Minimum],
+        start: Array,
+        progress: Progress,
+    ) -> BestMinimum:
+        (own,) = descend(survey, start[None], self.max_steps)
+        found = distinct(survey, [*found, own])
+        if not found or np.isinf(own.rss):
+            return self._finish(problem, survey, found, progress)
+        rounding = Tangent.at(survey, found[0].theta).rounding
+        if own.rss > found[0].rss + 1e3 * slack(found[0].rss, rounding):
+            higher = replace(own, rss=float(problem.rss(own.theta)))
+            return replace(self._finish(problem, survey, found, progress), from_start=higher)
+        if _distance(own.theta, start) < _distance(_plain(survey, found[0].theta), start):
+            return self._finish(problem, survey, [own, *found[1:]], progress, plain=False)
+        return self._finish(problem, survey, found, progress)
 
     def _finish(
-        self, problem: NonlinearProblem, survey: NonlinearProblem, found: list[Minimum], plain: bool
+        self,
+        problem: NonlinearProblem,
+        survey: NonlinearProblem,
+        found: list[Minimum],
+        progress: Progress,
+        plain: bool = True,
     ) -> BestMinimum:
         """Bring the best minimum, and any that might beat it, to every row and every digit."""
-        close = [found[0], *_rivals(survey, found, 1 if survey is problem else 4)]
-        ends = [self._settle(problem, survey, m, plain or m is not found[0]) for m in close]
-        factors = {id(minimum): factor for minimum, factor in ends}
-        if not (best := distinct(problem, [minimum for minimum, _ in ends])):
+        ends: dict[Minimum, Array] = {}
+        for minimum in found[:1] + _rivals(survey, found):
+            progress(0.85 + 0.05 * len(ends))
+            end, factor = self._polished(problem, survey, minimum)
+            if plain and (theta := _plain(survey, end.theta)) is not end.theta:
+                there = Tangent.at(problem, project(problem, theta[None])[0][0])
+                end, factor = replace(end, theta=there.theta, rss=there.rss), there.factor
+            ends[end] = factor
+        if not (ranked := distinct(problem, list(ends))):
             raise NowhereDefinedError
-        others = [m for m in found[1:] if not any(m is c for c in close)]
-        theta, rss, steps = best[0].theta, best[0].rss, best[0].steps
-        cost = problem.cost_factor * rss
-        solution = BestMinimum(
-            theta,
-            cost,
-            Status.CONVERGED if best[0].settled else Status.MAX_STEPS,
-            steps,
-            History(np.array([steps]), theta[None], np.array([cost])),
-            residual_norm=float(np.sqrt(rss)),
-            minima=(*best, *(_on_all_rows(problem, m) for m in others if survey is problem)),
-            rivals=tuple(_rivals(problem, best)),
-        )
-        return with_errors(problem, solution, factors[id(best[0])])
+        solution = _solution(problem, ranked[0], _rivals(problem, ranked))
+        return with_errors(problem, solution, ends[ranked[0]])
 
-    def _settle(
-        self, problem: NonlinearProblem, survey: NonlinearProblem, minimum: Minimum, plain: bool
+    def _polished(
+        self, problem: NonlinearProblem, survey: NonlinearProblem, minimum: Minimum
     ) -> tuple[Minimum, Array]:
         if not minimum.settled:
             (minimum,) = descend(survey, minimum.theta[None], self.max_steps)
-        if survey is not problem:
-            minimum = slide(problem, replace(minimum, rss=np.inf))
-        for _ in range(2):  # polishing can carry a phase round again
-            theta = (_plain(survey, minimum) if plain else minimum).theta
-            end, factor = polish(problem, theta, min(self.max_steps, 100))
-            if not end.settled and survey is not problem:
-                (lower,) = descend(problem, end.theta[None], min(self.max_steps, 20))
-                end, factor = polish(problem, lower.theta, min(self.max_steps, 20))
-                minimum = lower
-            end = replace(
-                end, settled=end.settled or minimum.settled, steps=end.steps + minimum.steps
-            )
-            if not plain or (minimum := _plain(survey, end)).theta is end.theta:
-                break
-        return end, factor
+        if survey is problem:
+            return polish(problem, minimum, min(self.max_steps, 100))
+        passes = min(self.max_steps, MAX_PASSES)
+        nearly = slide(problem, replace(minimum, rss=np.inf, settled=False))
+        end, factor = polish(problem, nearly, passes)
+        if end.settled:
+            return end, factor
+        return polish(problem, descend(problem, end.theta[None], passes)[0], passes)
 
 
 def _completed(problem: NonlinearProblem, start: ArrayLike | None) -> Array:
-    theta = np.full(problem.n_parameters, np.nan) if start is None else np.array(start, float)
-    if theta.shape != (problem.n_parameters,):
-        raise ProblemError(
-            f"The start has shape {theta.shape}: give {problem.n_parameters} values."
-        )
-    theta = problem.clip(theta)
-    given = {j: value for j, value in enumerate(theta.tolist()) if not np.isnan(value)}
-    return theta if len(given) == len(theta) else plausible_start(problem, given)
+    size = problem.n_parameters
+    theta = np.full(size, np.nan) if start is None else np.array(start, dtype=float)
+    if theta.shape != (size,):
+        raise ProblemError(f"The start has shape {theta.shape}: give {size} values.")
+    given = {j: v for j, v in enumerate(problem.clip(theta).tolist()) if not np.isnan(v)}
+    return plausible_start(problem, given)
 
 
-def _plain(problem: NonlinearProblem, minimum: Minimum) -> Minimum:
-    if problem.hints is None:
-        return minimum
-    return replace(minimum, theta=problem.hints.plain(problem, minimum.theta))
+def _plain(problem: NonlinearProblem, theta: Array) -> Array:
+    return theta if problem.hints is None else problem.hints.plain(problem, theta)
 
 
-def _ties(problem: NonlinearProblem, minimum: Minimum, best: Minimum) -> bool:
-    rounding = linearised(problem, best.theta[None], problem.free)[1][0]
-    return minimum.rss <= best.rss + 1e3 * slack(best.rss, rounding)
+def _distance(theta: Array, start: Array) -> float:
+    """In relative terms, and to three places, so that the same point found twice is a tie."""
+    return round(float(np.nansum(abs(theta - start) / (abs(theta) + abs(start)))), 3)
 
 
-def _nearest(start: Array, minima: list[Minimum]) -> Minimum:
-    def distance(minimum: Minimum) -> float:
-        return float(np.nansum(abs(minimum.theta - start) / (abs(minimum.theta) + abs(start))))
-
-    return min(minima, key=distance)
-
-
-def _on_all_rows(problem: NonlinearProblem, minimum: Minimum) -> Minimum:
-    return replace(minimum, rss=float(problem.rss(minimum.theta)))
+def _rivals(problem: NonlinearProblem, minima: list[Minimum]) -> list[Minimum]:
+    """The minima that are within two standard deviations of the first, or 2% of its RSS."""
+    margin = max(4 / max(problem.n_rows - len(problem.free), 4), 0.02)
+    close = [m for m in minima[1:] if m.settled and m.rss <= minima[0].rss * (1 + margin)]
+    return close[:MAX_RIVALS]
 
 
-def _rivals(problem: NonlinearProblem, minima: list[Minimum], leeway: float = 1) -> list[Minimum]:
-    """Minima within two standard deviations of the best, or within 2% of its RSS."""
-    margin = leeway * max(4 / max(problem.n_rows - len(problem.free), 4), 0.02)
-    return [m for m in minima[1:] if m.settled and m.rss <= minima[0].rss * (1 + margin)][:2]
+def _solution(problem: NonlinearProblem, best: Minimum, rivals: list[Minimum]) -> BestMinimum:
+    cost = problem.cost_factor * best.rss
+    return BestMinimum(
+        best.theta + 0.0,  # adding 0 turns −0 into 0
+        cost,
+        Status.CONVERGED if best.settled else Status.MAX_STEPS,
+        best.steps,
+        History(np.array([best.steps]), best.theta[None], np.array([cost])),
+        residual_norm=float(np.sqrt(best.rss)),
+        rivals=tuple(rivals),
+    )
 
 
-def held(problem: NonlinearProblem, theta: Array) -> Indices:
-    """The parameters that are fixed, or that rest on a bound."""
-    return tuple(np.flatnonzero((theta == problem.limits).any(axis=0)).tolist())
+def with_errors(problem: NonlinearProblem, solution: S, factor: Array | None = None) -> S:
+    """Add what the data say about Θ, as for a linear fit whose X is the Jacobian.
 
-
-def with_errors(problem: NonlinearProblem, solution, factor: Array | None = None):
-    """Add what the data say about Θ, as for a linear fit whose X is the Jacobian."""
+    `factor` is the Jacobian's triangle, if it is at hand.
+    """
     if factor is None:
-        factor = polish(problem, solution.theta, 0)[1]
-    moving = np.setdiff1d(np.arange(problem.n_parameters), held(problem, solution.theta))
+        factor = Tangent.at(problem, solution.theta).factor
+    moving = np.setdiff1d(np.arange(problem.n_parameters), problem.held(solution.theta))
+    widen = np.eye(problem.n_parameters)[moving]
     if not len(moving):
-        return replace(solution, covariance_factor=np.zeros((problem.n_parameters, 0)))
+        return replace(solution, covariance_factor=widen.T)
     upper = factor[:, moving]
     upper = upper * (abs(upper) > NEGLIGIBLE * abs(upper).max(axis=0))
     linear = NormalEquation().solve(LinearProblem(upper, np.zeros(len(upper))))
-    spread = np.eye(problem.n_parameters)[moving]
     return replace(
         solution,
-        covariance_factor=spread.T @ linear.covariance_factor,
-        gram_factor=linear.gram_factor @ spread,
+        covariance_factor=widen.T @ np.asarray(linear.covariance_factor),
+        gram_factor=np.asarray(linear.gram_factor) @ widen,
         undetermined=tuple(moving[list(linear.undetermined)].tolist()),
-        combinations=linear.combinations.reshape(-1, len(moving)) @ spread,
-        null_space=linear.null_space.reshape(-1, len(moving)) @ spread,
+        combinations=linear.combinations.reshape(-1, len(moving)) @ widen,
+        null_space=linear.null_space.reshape(-1, len(moving)) @ widen,
         condition=linear.condition,
     )

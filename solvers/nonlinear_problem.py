@@ -96,6 +96,10 @@ class NonlinearProblem:
         """The other free parameters."""
         return tuple(j for j in self.free if j not in self.linear)
 
+    def held(self, theta: Array) -> Indices:
+        """The parameters that are fixed, or that rest on a bound."""
+        return tuple(np.flatnonzero((theta == self.limits).any(axis=0)).tolist())
+
     def clip(self, theta: Array) -> Array:
         return np.clip(theta, *self.limits) if self.bounds else theta
 

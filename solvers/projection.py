@@ -88,8 +88,9 @@ def project(problem: NonlinearProblem, thetas: Array) -> tuple[Array, Array]:
             best = _within(upper, best, problem.limits[:, solved])
         left = np.matvec(upper[..., :-1], best) + upper[..., -1]
         rss = np.vecdot(left, left)
-    thetas[:, solved] = best
-    return thetas, np.where(undefined | np.isnan(rss), np.inf, rss)
+        thetas[:, solved] = best
+        undefined |= ~np.isfinite(rss + thetas.sum(axis=1))
+    return thetas, np.where(undefined, np.inf, rss)
 
 
 def _within(upper: Array, best: Array, limits: Array) -> Array:

@@ -18,7 +18,7 @@ from solvers.projection import project
 SAMPLE_ROWS = 400  # starts are scored on these
 SURVEY_ROWS = 8192  # scales are read from these, and finalists checked on them
 MAX_DRAWS = 1500
-MAX_ROUNDS = 8
+MAX_ROUNDS = 12
 KEPT = 6
 
 Progress = Callable[[float], object]
@@ -34,38 +34,53 @@ def starts(problem: NonlinearProblem, count: int, seed: int = 0) -> Array:
 
 def plausible_start(problem: NonlinearProblem, given: Mapping[int, float] | None = None) -> Array:
     """The best of many plausible Θ that agree with `given`."""
-    given = given or {}
-    survey = problem.holding(given).thinned(SURVEY_ROWS)
+    survey = problem.holding(given or {}).thinned(SURVEY_ROWS)
+    if not survey.free:
+        return survey.limits[0].copy()  # type: ignore[no-any-return]
     drawn = _Search(survey, np.random.default_rng(0)).draw({}, _draws(survey))
     thetas, rss = project(survey.thinned(SAMPLE_ROWS), drawn)
     return thetas[int(rss.argmin())]  # type: ignore[no-any-return]
 
 
-def search(problem: NonlinearProblem, seed: int, progress: Progress) -> list[Minimum]:
-    """The best distinct minima on at most SURVEY_ROWS rows, best first. None may be defined."""
-    survey = problem.thinned(SURVEY_ROWS)
+def search(survey: NonlinearProblem, seed: int, progress: Progress) -> list[Minimum]:
+    """The distinct minima found, best first; none if the model is undefined wherever tried."""
     sample = survey.thinned(SAMPLE_ROWS)
     state = _Search(survey, np.random.default_rng(seed))
-    size = len(problem.searched)
-    found = race(sample, [state.draw({}, _draws(problem))], min(6 * size, 24))
-    if not found:
-        found = race(sample, [state.draw_blindly({}, MAX_DRAWS)], 24)
-    patience = min(size - 1, 2) if problem.hints else 2
+    found = state.afresh(sample) or race(sample, [state.draw_blindly({}, MAX_DRAWS)], 24)
     stale = 0
     for done in range(MAX_ROUNDS):
         progress((done + 1) / (MAX_ROUNDS + 2))
-        if not found or stale >= patience:
+        if not found or stale >= _patience(sample, found[0]):
             break
         best = found[0].rss
-        found = distinct(sample, found + state.redraw(sample, found[stale % len(found)], 120))
-        stale = stale + 1 if found[0].rss > 0.999 * best else 0
+        if stale % 2:  # the best so far may be a dead end, so try a new family
+            family = state.afresh(sample) or found
+            found = distinct(sample, found + family + state.redraw(sample, family[0], 120))
+        else:
+            found = distinct(
+                sample, found + state.redraw(sample, found[stale // 2 % len(found)], 120)
+            )
+        stale = stale + 1 if found[0].rss > 0.99 * best else 0
     if found and sample is not survey:
         found = distinct(
             survey, descend(survey, np.array([m.theta for m in contenders(found)]), 30)
         )
-        if found and size > 1:  # a narrow feature may lie between the sample's rows
-            found = distinct(survey, found + state.redraw(survey, found[0], 24))
+        if found and _patience(survey, found[0]):  # a narrow feature may lie between sampled rows
+            found = distinct(survey, found + state.redraw(survey, found[0], 36))
     return distinct(survey, [slide(survey, minimum) for minimum in found[:1]] + found)
+
+
+def _patience(problem: NonlinearProblem, best: Minimum) -> int:
+    """How many rounds may fail: more while the residuals show a pattern, and none if they are 0."""
+    size = len(problem.searched)
+    if not size or best.rss <= 1e-24 * problem.y @ problem.y:
+        return 0
+    residuals = problem.residuals(best.theta)
+    # Durbin and Watson's ratio: noise changes from one row to the next by twice its variance.
+    changes = [np.diff(residuals[np.argsort(x, kind="stable")]) for x in problem.inputs]
+    ratio = min((change @ change for change in changes), default=np.inf) / (2 * best.rss)
+    patterned = ratio < min(1 - 2.5 / np.sqrt(problem.n_rows), 0.9) or ratio < 0.5
+    return min(2 * size, 6) if patterned or not problem.hints else min(size - 1, 2)
 
 
 def _draws(problem: NonlinearProblem) -> int:
@@ -139,6 +154,10 @@ class _Search:
                 other = low + abs(column - low) if np.isfinite(low) else high - abs(column - high)
             drawn[:, j] = np.where((low <= column) & (column <= high), column, other)
         return drawn
+
+    def afresh(self, problem: NonlinearProblem) -> list[Minimum]:
+        places = min(6 * len(problem.searched), 24) or 1
+        return race(problem, [self.draw({}, _draws(problem))], places)
 
     def redraw(self, problem: NonlinearProblem, best: Minimum, count: int) -> list[Minimum]:
         """Keep all of `best` but one group of parameters, for each group."""

@@ -183,3 +183,39 @@ def experiment(seed, kind=None, rows=None):
     curve = function(x, *params.values())
     y = curve + np.ptp(curve) * bench.between(1e-4, 0.05) * rng.standard_normal(n)
     return Experiment(kind, formula, params, {"x": x, "y": y}, function)
+
+
+# The shapes of classic hard problems: formula, true parameters, x, and the noise's size.
+HARD_SHAPES = {
+    "blended peaks on a decay": (
+        "a*exp(-k*x) + b*exp(-(x - m)^2/s^2) + c*exp(-(x - n)^2/r^2)",
+        {"a": 99, "k": 0.011, "b": 100, "m": 112, "s": 23, "c": 74, "n": 147, "r": 19.5},
+        np.arange(1.0, 251), 2.3),
+    "two decays of opposite sign": (
+        "c + a*exp(-x*k) + b*exp(-x*r)",
+        {"c": 0.38, "a": 1.9, "k": 0.013, "b": -1.5, "r": 0.022}, np.arange(0.0, 330, 10), 1.4e-3),
+    "three close decays": (
+        "a*exp(-k*x) + b*exp(-r*x) + c*exp(-s*x)",
+        {"a": 0.1, "k": 1, "b": 0.86, "r": 3, "c": 1.56, "s": 5}, np.arange(24) * 0.05, 2e-5),
+    "a ratio of quadratics": (
+        "(a + b*x + c*x^2)/(1 + d*x + f*x^2)",
+        {"a": 1.7, "b": -0.14, "c": 0.0026, "d": -0.0017, "f": 2.2e-5},
+        np.linspace(10, 370, 150), 0.16),
+    "a narrow peak by area": (
+        "(a/s)*exp(-0.5*((x - m)/s)^2)", {"a": 1.55, "s": 4.1, "m": 451.5},
+        np.r_[400:436:5, 436.5:464:1.5, 465:501:5], 0.007),
+    "a decay over a line": (
+        "exp(-k*x)/(a + b*x)", {"k": 0.17, "a": 0.005, "b": 0.012},
+        np.repeat([0.5, 0.75, 1, 1.5, 1.75, 2, 2.75, 3, 3.75, 4, 5, 5.75, 6], 4), 3.0),
+    "the start of a saturation": (
+        "a*b*x*(1 + b*x)^(-1)", {"a": 440, "b": 3e-4}, np.linspace(77, 760, 14), 0.07),
+    "a short logistic": (
+        "a/(1 + exp(b - c*x))", {"a": 72, "b": 2.6, "c": 0.067}, np.linspace(9, 79, 9), 1.2),
+}  # fmt: skip
+
+
+def hard_shape(kind, seed=0):
+    formula, params, x, noise = HARD_SHAPES[kind]
+    function = compiled(formula, params)
+    y = function(x, *params.values()) + np.random.default_rng(seed).normal(0, noise, len(x))
+    return Experiment(kind, formula, params, {"x": x, "y": y}, function)

@@ -19,9 +19,10 @@ from derive.formula.model import Model
 from derive.messages import Message, say
 from solvers import GradientDescent, LevenbergMarquardt, NonlinearProblem, Solution, Status
 from solvers.double import Array
-from solvers.gauss_newton import Minimum
-from solvers.levenberg_marquardt import BestMinimum, NowhereDefinedError, held, with_errors
+from solvers.gauss_newton import Minimum, Tangent, slack
+from solvers.levenberg_marquardt import BestMinimum, NowhereDefinedError, with_errors
 from solvers.nonlinear_problem import Evaluate, Indices
+from solvers.projection import project
 from solvers.search import Progress, plausible_start, starts
 
 MAX_SEARCHED = 40
@@ -102,11 +103,14 @@ def solve_nonlinear(
             )
         )
     given = _given_start(model, problem, start)
-    if isinstance(solver, GradientDescent):
-        solution = _by_descent(problem, solver, given)
-    else:
-        solution = _by_search(problem, solver or LevenbergMarquardt(), given, progress)
-    return _outcome(model, problem, solution, getattr(solver, "search", True))
+    solver = solver or LevenbergMarquardt()
+    try:
+        if isinstance(solver, GradientDescent):
+            return _outcome(model, problem, _by_descent(problem, solver, given, progress), False)
+        first = [given.get(j, np.nan) for j in range(problem.n_parameters)] if given else None
+        return _outcome(model, problem, solver.solve(problem, first, progress), solver.search)
+    except NowhereDefinedError:
+        raise _undefined(observations, problem) from None
 
 
 def _given_start(
@@ -117,36 +121,31 @@ def _given_start(
     return read_start(model, {} if start is None else start, problem.bounds)
 
 
-def _by_search(
+def _by_descent(
     problem: NonlinearProblem,
-    solver: LevenbergMarquardt,
+    solver: GradientDescent,
     given: Mapping[int, float],
     progress: Progress | None,
 ) -> Solution:
-    start = [given.get(j, np.nan) for j in range(problem.n_parameters)] if given else None
-    try:
-        return solver.solve(problem, start, progress)
-    except NowhereDefinedError:
-        raise _undefined() from None
-
-
-def _by_descent(
-    problem: NonlinearProblem, solver: GradientDescent, given: Mapping[int, float]
-) -> Solution:
-    if len(problem.bounds) > len(problem.fixed):
-        raise InputError(say("Gradient descent takes no bounds: use Levenberg-Marquardt."))
     start = plausible_start(problem, given)
     if np.isinf(problem.rss(start)):
-        raise _undefined()
-    solution = solver.solve(problem, start)
+        raise NowhereDefinedError
+    solution = solver.solve(problem, start, progress)
     return solution if solution.status is Status.DIVERGED else with_errors(problem, solution)
 
 
-def _undefined() -> InputError:
+def _undefined(observations: Observations, problem: NonlinearProblem) -> InputError:
+    """Name the row at fault, if there is one that no parameters suit."""
+    tried = starts(problem, 16)
+    hopeless = np.ones(problem.n_rows, dtype=bool)
+    for theta in tried:
+        hopeless &= ~np.isfinite(problem.residuals(theta))
+    if hopeless.any():
+        return observations.undefined(observations.model.expression, int(hopeless.argmax()))
     return InputError(
         say(
-            "The model is undefined on some row for all the parameters tried: check its roots, "
-            "logarithms and denominators against the data, or give starting values."
+            "The model is undefined on some row for the parameters tried: check its roots, "
+            "logarithms and denominators against the data, or give other starting values."
         )
     )
 
@@ -155,42 +154,46 @@ def _outcome(
     model: Model, problem: NonlinearProblem, solution: Solution, searched: bool
 ) -> Outcome:
     names = [parameter.name for parameter in model.parameters]
-    intervals = dict(_intervals(problem, solution))
-    theta = solution.theta.copy()
-    theta[list(intervals)] = [(low + high) / 2 for low, high in intervals.values()]
-    undetermined = tuple(j for j in solution.undetermined if j not in intervals)
-    solution = replace(solution, theta=theta, undetermined=undetermined)
-    on_bounds = [j for j in held(problem, theta) if j not in problem.fixed]
+    solution, intervals = _centred(problem, solution)
+    # A threshold that has no gradient is missing from the rank, yet the data do place it.
+    placed = [j for j in intervals if not np.asarray(solution.gram_factor)[:, j].any()]
+    undetermined = tuple(j for j in solution.undetermined if j not in placed)
+    on_bounds = [j for j in problem.held(solution.theta) if j not in problem.fixed]
     rivals = solution.rivals if isinstance(solution, BestMinimum) else ()
-    notes = (*_search_notes(model, solution, searched), *_limit_notes(model, intervals, on_bounds))
     return Outcome(
-        solution,
-        max(problem.n_rows - solution.rank - len(intervals), 0),
-        notes,
+        replace(solution, undetermined=undetermined),
+        max(problem.n_rows - solution.rank - len(placed), 0),
+        (*_search_notes(model, solution, searched), *_limit_notes(model, intervals, on_bounds)),
         {names[j]: interval for j, interval in intervals.items()},
         tuple(Rival(dict(zip(names, m.theta.tolist(), strict=True)), m.rss) for m in rivals),
-        tuple(names[j] for j in problem.fixed),
+        tuple(names[j] for j in sorted(problem.fixed)),
         tuple(names[j] for j in on_bounds),
     )
 
 
-def _intervals(
+def _centred(
     problem: NonlinearProblem, solution: Solution
-) -> Iterator[tuple[int, tuple[float, float]]]:
-    """A threshold with no gradient is known only to lie between the rows on either side of it."""
-    theta = solution.theta
+) -> tuple[Solution, dict[int, tuple[float, float]]]:
+    """Move each threshold that fits equally well all across its gap to the middle of that gap."""
+    intervals = {}
     for j in solution.undetermined:
-        assert problem.hints is not None and solution.gram_factor is not None
-        if solution.gram_factor[:, j].any():
-            continue
-        crossings = problem.hints.crossings(problem, theta, j)
-        # A threshold exactly on a row belongs to the gap on one side only.
-        for k in {int(np.searchsorted(crossings, theta[j], side)) for side in ("left", "right")}:
-            if 0 < k < len(crossings):
-                low, high = np.clip(crossings[k - 1 : k + 1], *problem.limits[:, j]).tolist()
-                middle = np.where(np.arange(len(theta)) == j, (low + high) / 2, theta)
-                if problem.rss(middle) == problem.rss(theta):
-                    yield j, (low, high)
+        for low, high in _gaps_at(problem, solution.theta, j):
+            here = Tangent.at(problem, solution.theta)
+            middle = np.where(np.arange(len(here.theta)) == j, (low + high) / 2, here.theta)
+            if here.factor[:, j].any():  # a linear parameter makes up for the move
+                middle = project(problem, middle[None])[0][0]
+            if problem.rss(middle) <= here.rss + slack(here.rss, here.rounding):
+                solution, intervals[j] = replace(solution, theta=middle), (low, high)
+                break
+    return (with_errors(problem, solution) if intervals else solution), intervals
+
+
+def _gaps_at(problem: NonlinearProblem, theta: Array, j: int) -> Iterator[tuple[float, float]]:
+    """The gap between rows that θⱼ is in, or the two that it is between."""
+    crossings = problem.hints.crossings(problem, theta, j) if problem.hints else np.empty(0)
+    for k in sorted({int(crossings.searchsorted(theta[j], side)) for side in ("left", "right")}):
+        if 0 < k < len(crossings):
+            yield tuple(np.clip(crossings[k - 1 : k + 1], *problem.limits[:, j]).tolist())
 
 
 def _search_notes(model: Model, solution: Solution, searched: bool) -> Iterator[Message]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
+from derive.fitting.nonlinear_draws import Draws
 from derive.fitting.nonlinear_plain import plain
 from derive.fitting.nonlinear_shape import Shape
-from derive.fitting.nonlinear_starts import Draws
+from derive.fitting.nonlinear_starts import complete
 from solvers.double import Array
 from solvers.nonlinear_problem import Indices, NonlinearProblem
 
@@ -29,7 +30,7 @@ class FormulaHints:
         count: int,
         rng: np.random.Generator,
     ) -> Array:
-        return Draws(self.shape, problem, residuals, count, rng).complete(given)
+        return complete(Draws(self.shape, problem, residuals, count, rng), given)
 
     def plain(self, problem: NonlinearProblem, theta: Array) -> Array:
         return plain(self.shape, problem, theta)

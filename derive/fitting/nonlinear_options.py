@@ -1,6 +1,7 @@
 """Starts, bounds and fixed values, by name: check them and put them in the order of Θ."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,6 +12,48 @@ from derive.messages import say
 Values = Mapping[str, float]
 Bounds = Mapping[str, tuple[float | None, float | None]]
 Limits = Mapping[int, tuple[float, float]]
+
+
+def typed_values(text: str) -> dict[str, float]:
+    """Read `a = 1; b = 2.5`."""
+    return {name: typed_number(value) for name, value in _typed_entries(text, "a = 1")}
+
+
+def typed_bounds(text: str) -> dict[str, tuple[float | None, float | None]]:
+    """Read `a = 0:5; b = 0:`, where a missing end is open."""
+    bounds = {}
+    for name, value in _typed_entries(text, "a = 0:5"):
+        if len(ends := value.split(":")) != 2:
+            raise InputError(
+                say(
+                    "Type the bounds of {name} around a colon, as in 0:5, or 0: for no upper one.",
+                    name=name,
+                )
+            )
+        low, high = (typed_number(end) if end.strip() else None for end in ends)
+        bounds[name] = low, high
+    return bounds
+
+
+def typed_number(text: str) -> float:
+    """A finite number, with a decimal point or comma."""
+    number = _float(text.replace(",", ".").replace("−", "-"))
+    if not math.isfinite(number):
+        raise InputError(
+            say("“{text}” is not a number: type one such as 0.1 or 2e-5.", text=text.strip()[:40])
+        )
+    return number
+
+
+def _typed_entries(text: str, example: str) -> Iterator[tuple[str, str]]:
+    # A comma parts two entries only if it is the last before the next equals sign.
+    for entry in filter(str.strip, re.split(r";|,(?=[^,;=]*=)", text)):
+        name, _, value = entry.rpartition("=")
+        if not name.strip():
+            raise InputError(
+                say("Type each value with its name, as in {example}.", example=example)
+            )
+        yield name.strip().strip("`"), value
 
 
 def read_limits(model: Model, bounds: Bounds, fixed: Values) -> Limits:
@@ -89,11 +132,15 @@ def _interval(name: str, ends: Any) -> tuple[float, float]:
     return low, high
 
 
-def _number(name: str, value: Any) -> float:
+def _float(value: Any) -> float:
     try:
-        number = float(value)
+        return float(value)
     except (TypeError, ValueError, OverflowError):
-        number = math.nan
+        return math.nan
+
+
+def _number(name: str, value: Any) -> float:
+    number = _float(value)
     if not math.isfinite(number):
         raise InputError(
             say("{name} needs a finite number, not “{value}”.", name=name, value=str(value)[:40])

@@ -6,6 +6,7 @@ it stands if the residual sum, with the linear parameters solved again, is the s
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -19,8 +20,6 @@ from solvers.projection import project
 
 def plain(shape: Shape, problem: NonlinearProblem, theta: Array) -> Array:
     """The plainest equal of `theta`, which is `theta` itself if there is none plainer."""
-    if not (shape.waves or shape.twins or _negative(shape, problem, theta)):
-        return theta
     (solved,), (rss,) = project(problem, theta[None])
     limit = rss + 10 * slack(rss, linearised(problem, theta[None], problem.free)[1][0])
 
@@ -34,13 +33,31 @@ def plain(shape: Shape, problem: NonlinearProblem, theta: Array) -> Array:
         best = next(iter(equals(_flips(shape, problem, best, j))), best)
     for wave in shape.waves:
         options = [best, *equals(list(_recast(shape, problem, best, wave)))]
-        best = min(options, key=lambda theta: _oddness(shape, problem, theta, wave))
-    for first, second in shape.twins * 2:
+        best = min(options, key=partial(_oddness, shape, problem, wave))
+    for first, second in shape.twins:
         if _rank(shape, best, first) > _rank(shape, best, second):
-            traded = best.copy()
-            traded[[*first, *second]] = best[[*second, *first]]
-            best = next(iter(equals([traded])), best)
+            best = next(iter(equals(_trades(problem, best, first, second))), best)
+    for j in set(problem.searched) - shape.switches.keys():
+        # One that a linear parameter can stand in for, as c in a·exp(bx + c), may as well be 0 or 1.
+        if len(same := equals([_with(best, j, value) for value in (0, 1, 2)])) > 1:
+            best = same[0] if _alike(problem, same[0], best) else best
     return theta if np.allclose(best, solved, rtol=1e-6, atol=0) else best
+
+
+def _alike(problem: NonlinearProblem, theta: Array, other: Array) -> bool:
+    """Whether the linear parameters are within a factor of a million of each other."""
+    sizes = abs(np.array([theta, other])[:, problem.solved])
+    return bool(np.all(sizes.max(axis=0) <= 1e6 * sizes.min(axis=0)))
+
+
+def _trades(
+    problem: NonlinearProblem, theta: Array, first: Indices, second: Indices
+) -> list[Array]:
+    """Swap two terms' parameters, and perhaps their shares f and 1 − f too."""
+    traded = theta.copy()
+    traded[[*first, *second]] = theta[[*second, *first]]
+    shares = [j for j in problem.searched if j not in first + second]
+    return [traded, *(_with(traded, j, 1 - theta[j]) for j in shares)]
 
 
 def _negative(shape: Shape, problem: NonlinearProblem, theta: Array) -> list[int]:
@@ -89,7 +106,7 @@ def _phased(
 
 
 def _oddness(
-    shape: Shape, problem: NonlinearProblem, theta: Array, wave: Wave
+    shape: Shape, problem: NonlinearProblem, wave: Wave, theta: Array
 ) -> tuple[float, int, int, float]:
     angles = _angles(shape, problem, theta, wave)
     turns = float(f"{np.ptp(angles):.6g}")

@@ -1,9 +1,10 @@
 """What a formula's tree says of its parameters: which go together, and what each one does."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,16 @@ class Shape:
     variables: tuple[sp.Symbol, ...]
     linear: Indices
 
+    @cached_property
+    def _symbols_in(self) -> Callable[[sp.Basic], set[sp.Basic]]:
+        return lru_cache(maxsize=4096)(attrgetter("free_symbols"))  # SymPy walks the tree each time
+
     def varies(self, node: sp.Basic) -> bool:
         """Whether the node changes from row to row."""
-        return not node.free_symbols.isdisjoint(self.variables)
+        return not self._symbols_in(node).isdisjoint(self.variables)
+
+    def parameters_in(self, node: sp.Basic) -> list[sp.Symbol]:
+        return [*filter(self._symbols_in(node).__contains__, self.parameters)]
 
     def value(self, node: sp.Expr, problem: NonlinearProblem, theta: Iterable[Any]) -> Array:
         """The node on each row."""
@@ -47,7 +55,7 @@ class Shape:
         return np.broadcast_to(values, problem.n_rows)
 
     def nonlinear_in(self, node: sp.Basic) -> Indices:
-        symbols = node.free_symbols
+        symbols = self._symbols_in(node)
         return tuple(
             j for j, p in enumerate(self.parameters) if p in symbols and j not in self.linear
         )
