@@ -14,6 +14,7 @@ from derive.fitting.descent import Run, Terrain
 from derive.fitting.descent_rates import preset_rates
 from derive.fitting.descent_starts import random_start, read_number, spread_starts, typed_start
 from derive.fitting.descent_surface import default_axes, frame
+from derive.fitting.descent_valleys import descend_smoothly
 from derive.messages import Message, say
 from solvers import GradientDescent
 from solvers.double import Array
@@ -120,9 +121,13 @@ def runs_of(terrain: Terrain, choices: Choices) -> tuple[tuple[Run, ...], list[M
         batch_size=min(BATCH, max(terrain.n // 2, 1)) if choices.rule == "batch" else None,
         seed=choices.seed,
     )
-    return attempt(
-        lambda chosen: terrain.descend_from(solver, _starts(terrain, chosen)), start="zero"
-    ), faults
+    smooth = choices.rate == "smooth" and not terrain.linear
+    descend = descend_smoothly if smooth else Terrain.descend
+
+    def runs(chosen: Choices) -> tuple[Run, ...]:
+        return tuple(descend(terrain, solver, start) for start in _starts(terrain, chosen))
+
+    return attempt(runs, start=START.default), faults
 
 
 def _rate(terrain: Terrain, choices: Choices) -> float | None:

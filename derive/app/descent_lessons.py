@@ -1,69 +1,55 @@
 """What folds away under the player: the rates derived, the size experiment, and the figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from derive.app.figure import figure_downloads, show_figure
+from derive.app.layout import markdown_table, parameter_cells
 from derive.app.scene import Scene
 from derive.app.voice import LANGUAGE, markdown, plain, tr
 from derive.fitting.descent import Run, Terrain
-from derive.fitting.descent_sizes import ENTRIES_PER_ROW, ROWS_PER_PARAMETER, measure_sizes
-from derive.fitting.descent_story import ending, gaps, rates_derived, size_verdict
+from derive.fitting.descent_rates import rates_derived
+from derive.fitting.descent_sizes import (
+    ENTRIES_PER_ROW,
+    ROWS_PER_PARAMETER,
+    measure_sizes,
+    size_verdict,
+)
+from derive.fitting.descent_valleys import ending
 from derive.fitting.rounding import write_digits
-from derive.messages import Message, say
+from derive.messages import say
 from derive.report.descent_figures import plot_descent, plot_sizes
 from derive.report.descent_panels import Showing, panels
-from solvers.double import Array
 
 MEASURES = "descent measures"
 
 
 def side_by_side(terrain: Terrain, run: Run) -> None:
-    _table(
-        [say("Parameter"), say("Gradient descent"), say("Normal equation"), say("Relative gap")],
-        zip(
-            [say("{name}", name=name) for name in terrain.model.parameters],
-            _written(run.solution.theta, 10),
-            _written(terrain.lowest.theta, 10),
-            _written(gaps(terrain, run), 2),
-            strict=True,
-        ),
+    names = parameter_cells(terrain.model).values()
+    rows = zip(names, run.solution.theta, terrain.lowest.theta, strict=True)
+    markdown_table(
+        [say("Parameter"), say("Gradient descent"), say("Normal equation")],
+        [(name, _written(found, 10), _written(exact, 10)) for name, found, exact in rows],
     )
 
 
 def ends(terrain: Terrain, runs: Sequence[Run], axes: Sequence[int]) -> None:
     """Where each run on a rejected model began and ended, lowest first."""
 
-    def place(theta: Array) -> Message:
-        names = terrain.model.parameters
-        values = [say("{name} = {value:.4g}", name=names[j], value=float(theta[j])) for j in axes]
-        return say("{values}", values=values)
+    def row(run: Run) -> list[str]:
+        end = run.solution
+        moves = [f"{_written(run.start[j], 3)} → {_written(end.theta[j], 4)}" for j in axes]
+        return [markdown(ending(terrain, run)), *moves, _written(end.cost, 4)]
 
-    rows = [
-        (
-            place(run.start),
-            place(run.solution.theta),
-            *_written([run.solution.cost], 4),
-            ending(run),
-        )
-        for run in sorted(runs, key=lambda run: run.solution.cost)
-    ]
-    _table([say("Start"), say("End"), say("Cost"), say("Outcome")], rows)
+    titles = [say("{name}", name=terrain.model.parameters[j]) for j in axes]
+    ordered = sorted(runs, key=lambda run: run.solution.cost)
+    markdown_table([say("Run"), *titles, say("Cost")], map(row, ordered))
 
 
-def _written(values: Iterable[float], digits: int) -> list[str]:
-    return [write_digits(float(value), digits, LANGUAGE.value) for value in values]
-
-
-def _table(titles: Sequence[Message], rows: Iterable[Sequence[Message | str]]) -> None:
-    def line(cells: Sequence[Message | str]) -> str:
-        return "|".join(["", *(c if isinstance(c, str) else markdown(c) for c in cells), ""])
-
-    lines = [line(titles), line(["---"] * len(titles)), *map(line, rows)]
-    with st.container(height=320 if len(lines) > 12 else "content", border=False):
-        st.markdown("\n".join(lines))
+def _written(value: float, digits: int) -> str:
+    return write_digits(float(value), digits, LANGUAGE.value)
 
 
 def rates(terrain: Terrain, run: Run) -> None:
@@ -74,9 +60,10 @@ def rates(terrain: Terrain, run: Run) -> None:
 def when_descent_wins(scene: Scene) -> None:
     st.markdown(
         tr(
-            "With d parameters, the normal equation stores XᵀX, which is d² numbers, and solving it "
-            "takes about d³ operations. Descent only multiplies by X and by Xᵀ. Measure both on this "
-            "computer, on made-up data with {rows} rows a parameter and {entries} non-zero entries a row.",
+            "With d parameters, the normal equation stores XᵀX, which is d² numbers, and solving "
+            "it takes about d³ operations. Descent only multiplies by X and by Xᵀ. Measure both on "
+            "this computer, on made-up data with {rows} rows a parameter and {entries} non-zero "
+            "entries a row.",
             rows=ROWS_PER_PARAMETER,
             entries=ENTRIES_PER_ROW,
         )

@@ -11,9 +11,8 @@ from derive.app.descent_choices import PRESETS, RATE, START, TYPED
 from derive.app.player.component import show_player
 from derive.app.scene import Scene
 from derive.app.voice import plain
-from derive.fitting.descent_rates import expected_steps
+from derive.fitting.descent_rates import expected_steps, forecast
 from derive.fitting.descent_starts import start_at
-from derive.fitting.descent_story import forecast
 from derive.messages import Message, format_number, say
 from derive.report import descent_dial, descent_film
 from derive.report.descent_film import Json, lettered
@@ -31,6 +30,7 @@ LABELS = {
     "scrub": say("Step"),
     "speed": say("Speed"),
     "update": say("This step's update"),
+    "needed": say("steps needed"),
     "slider": say("Learning rate"),
 }
 
@@ -57,7 +57,6 @@ def _film(scene: Scene, showing: Showing) -> Json:
     film = {
         "run": str(hash(showing.runs)),
         "lang": scene.lang,
-        "colours": vars(showing.theme),
         "labels": {name: plain(text) for name, text in labels.items()},
         "steps": showing.steps.tolist(),
         "panels": [

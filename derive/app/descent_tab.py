@@ -1,6 +1,5 @@
 """The Descent tab: watch gradient descent on the user's own model and data."""
 
-from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -9,13 +8,16 @@ from derive.app import descent_choices, descent_lessons, descent_screen, setting
 from derive.app import descent_controls as controls
 from derive.app.descent_choices import KEPT, OF_A_RUN, Choices
 from derive.app.descent_screen import VIEW
+from derive.app.layout import fold
 from derive.app.scene import Scene
 from derive.app.settings import Setting
-from derive.app.voice import input_errors, markdown, tr
+from derive.app.voice import markdown, tr
 from derive.fitting.descent import Run, Terrain, survey
-from derive.fitting.descent_story import compare_ends, convexity, scaling_compared, why_it_stopped
+from derive.fitting.descent_rates import scaling_compared
+from derive.fitting.descent_story import why_it_stopped
 from derive.fitting.descent_surface import frame
-from derive.messages import Message
+from derive.fitting.descent_valleys import compare_ends, convexity
+from derive.messages import Message, say
 from derive.report.descent_panels import Showing
 from solvers import Status
 
@@ -43,7 +45,11 @@ def show(scene: Scene) -> None:
     else:
         title, text = tr("Run descent from several starts"), scene.model.text
         st.button(title, on_click=ASKED.set, args=(text,), type="primary")
-    _fold("figures", tr("Download a figure"), lambda: descent_lessons.downloads(scene, showing))
+    fold(
+        "descent_figures",
+        say("Download a figure"),
+        lambda: descent_lessons.downloads(scene, showing),
+    )
 
 
 def _runs(scene: Scene, terrain: Terrain) -> tuple[tuple[Run, ...], list[Message]]:
@@ -62,6 +68,8 @@ def _heading(scene: Scene, terrain: Terrain, runs: tuple[Run, ...]) -> Showing:
     lead, axes = st.container(), controls.pair(terrain)
     key = scale, axes, None if start is None else start.tobytes()
     window = scene.remember("descent window", lambda: frame(terrain, scale, axes, start), *key)
+    if terrain.linear and runs[0].solution.status is Status.DIVERGED:
+        window = window.widened()
     if terrain.linear:
         compared = scene.remember(
             "descent scaling",
@@ -80,27 +88,24 @@ def _outcome(scene: Scene, showing: Showing) -> None:
     terrain, runs, run = showing.terrain, showing.runs, showing.runs[0]
     story = why_it_stopped(terrain, run)
     if not terrain.linear and run.solution.status is not Status.DIVERGED:
-        story = [compare_ends(runs)]
+        story = [compare_ends(terrain, runs)]
     alert = st.warning if run.solution.status is Status.DIVERGED else st.markdown
     alert(" ".join(map(markdown, story)))
+    controls.rule_and_kept(terrain)
     if terrain.linear:
         descent_lessons.side_by_side(terrain, run)
     else:
         descent_lessons.ends(terrain, runs, showing.window.axes)
         controls.scale_switch(terrain)
-    controls.rule_and_kept(terrain)
-    _fold("stop", tr("Start and stop rules"), lambda: controls.start_and_stop(terrain))
+    fold("descent_stop", say("Start and stop rules"), lambda: controls.start_and_stop(terrain))
     if terrain.linear:
-        _fold(
-            "rates",
-            tr("Where the slider's marks come from"),
+        fold(
+            "descent_rates",
+            say("Where the slider's marks come from"),
             lambda: descent_lessons.rates(terrain, run),
         )
-        _fold("sizes", tr("When descent wins"), lambda: descent_lessons.when_descent_wins(scene))
-
-
-def _fold(name: str, title: str, draw: Callable[[], None]) -> None:
-    fold = st.expander(title, key=f"_gd_{name}", on_change="rerun")
-    if fold.open:
-        with fold, input_errors():
-            draw()
+        fold(
+            "descent_sizes",
+            say("When descent wins"),
+            lambda: descent_lessons.when_descent_wins(scene),
+        )

@@ -1,6 +1,5 @@
 """A cost made ready for many descents, and the runs made on it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from derive.algebra.linearity import check
 from derive.data.reader import as_table
 from derive.fitting.evaluate import lambdified
+from derive.fitting.inputs import some_rows
 from derive.fitting.linear import linear_problem, solver_errors
 from derive.fitting.nonlinear import nonlinear_problem, solve_nonlinear
 from derive.fitting.observations import Observations, observe
@@ -17,8 +17,8 @@ from derive.formula.model import Model
 from derive.formula.parser import as_model
 from solvers import Bowl, GradientDescent, History, NonlinearProblem, Solution
 from solvers.curvature import Curvature
+from solvers.curved import Curved
 from solvers.double import Array
-from solvers.landscape import Curved
 from solvers.scaling import Scaling
 
 DRAWN_ROWS = 150
@@ -42,7 +42,7 @@ class Terrain:
 
     @cached_property
     def drawn(self) -> Observations:
-        return _some_rows(self.sample, DRAWN_ROWS)
+        return _thinned(self.sample, DRAWN_ROWS)
 
     def cost(self, thetas: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -72,11 +72,8 @@ class Terrain:
         return np.broadcast_to(function(*inputs, *thetas.T[..., None])[0], (len(thetas), rows))
 
     def descend(self, solver: GradientDescent, start: Array) -> "Run":
-        with solver_errors(self.problem):
+        with solver_errors():
             return Run(solver, solver.solve(self.problem, start))
-
-    def descend_from(self, solver: GradientDescent, starts: Iterable[Array]) -> tuple["Run", ...]:
-        return tuple(self.descend(solver, start) for start in starts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,12 +103,10 @@ def survey(model: Model | str, data: Any, cost: str = "half_mean") -> Terrain:
         with solver_errors(problem):
             bowl = Bowl.of(problem)
         return Terrain(model, sample, len(sample), bowl, bowl.exact)
-    part = _some_rows(sample, SURFACE_ROWS)
+    part = _thinned(sample, SURFACE_ROWS)
     lowest = solve_nonlinear(model, part, cost=cost).solution
     return Terrain(model, part, len(sample), nonlinear_problem(model, part, cost), lowest)
 
 
-def _some_rows(sample: Observations, count: int) -> Observations:
-    if len(sample) <= count:
-        return sample
-    return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), count, replace=False)))
+def _thinned(sample: Observations, count: int) -> Observations:
+    return sample if len(sample) <= count else sample.take(some_rows(len(sample), count))

@@ -17,12 +17,15 @@ import numpy as np
 from scipy import sparse
 
 from derive.errors import InputError
-from derive.messages import say
+from derive.messages import Message, say
 from solvers import GradientDescent, LinearProblem, NormalEquation
 
 MILLION = 10**6
 ROWS_PER_PARAMETER, ENTRIES_PER_ROW = 4, 10
-SOLVERS = {"normal": NormalEquation(), "descent": GradientDescent(rule="momentum")}
+SOLVERS: dict[str, NormalEquation | GradientDescent] = {
+    "normal": NormalEquation(),
+    "descent": GradientDescent(rule="momentum"),
+}
 # The powers of d that time and memory follow. Descent reads each stored entry once a step.
 POWERS = {"normal": (3, 2), "descent": (1, 1)}
 SMALLEST, LARGEST = 125, {"normal": 4_000, "descent": 128_000}
@@ -63,6 +66,18 @@ def at_a_million(measures: Sequence[Measure]) -> dict[str, Measure]:
     """Each method's largest measure, carried to 10⁶ parameters by its power laws."""
     rising = sorted(measures, key=lambda measure: measure.parameters)
     return {measure.method: measure.extrapolated(MILLION) for measure in rising}
+
+
+def size_verdict(measures: Sequence[Measure]) -> Message:
+    far = at_a_million(measures)
+    return say(
+        "Extrapolated to a million parameters, the normal equation would need {days:,.0f} days "
+        "and {terabytes:,.0f} TB, and descent {seconds:,.0f} seconds and {megabytes:,.0f} MB.",
+        days=far["normal"].seconds / 86_400,
+        terabytes=far["normal"].memory / 1e12,
+        seconds=far["descent"].seconds,
+        megabytes=far["descent"].memory / 1e6,
+    )
 
 
 def _listen(seconds: float, progress: Callable[[float], object]) -> tuple[Measure, ...]:

@@ -28,7 +28,7 @@ def random_start(terrain: Terrain, seed: int) -> Array:
 def spread_starts(window: Window, count: int, seed: int = 0) -> Array:
     """One start in each upright strip of the map, at a height where the cost is middling."""
     shares = np.random.default_rng(seed).uniform(0.08, 0.92, (count, CANDIDATES, 2))
-    shares[..., 0] = (np.arange(count)[:, None] + shares[..., 0]) / count
+    shares[..., 0] = (0.5 + np.arange(count)[:, None] + shares[..., 0]) / (count + 1)
     thetas = window.theta(window.place(shares))
     costs = window.terrain.cost(thetas)
     defined = np.isfinite(costs).sum(axis=1)

@@ -1,17 +1,13 @@
 """What a descent is expected to do, what it did, and what to change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from derive.fitting.descent import Run, Terrain
-from derive.fitting.descent_rates import expected_steps
-from derive.fitting.descent_sizes import Measure, at_a_million
-from derive.fitting.descent_surface import Window
-from derive.fitting.rounding import significant
-from derive.messages import Message, say, say_count
-from solvers import Bowl, Status
-from solvers.curvature import Curvature
+from derive.fitting.descent_rates import step_count
+from derive.messages import Message, say
+from solvers import Status
 
 RULES = {"plain": say("plain"), "momentum": say("momentum"), "adam": say("Adam")}
 NEAR = 1e-4  # a relative gap below which a run has, to the eye, arrived
@@ -27,20 +23,6 @@ def describe(run: Run, with_scaling: bool = False) -> Message:
     if not with_scaling:
         return name
     return say("{run}, standardised", run=name) if solver.scale else say("{run}, raw", run=name)
-
-
-def forecast(steps: float) -> Message:
-    if np.isinf(steps):
-        return say("Predicted: it never arrives.")
-    return say("Predicted: {steps}.", steps=step_count(steps))
-
-
-def step_count(steps: float) -> Message:
-    if np.isinf(steps):
-        return say("over 10¹⁵ steps")
-    if steps >= 1e9:
-        return say("{count:.2g} steps", count=steps)
-    return say_count("{n} step", "{n} steps", int(steps))
 
 
 def gap(terrain: Terrain, run: Run) -> float:
@@ -140,111 +122,3 @@ def _divergence(terrain: Terrain, run: Run) -> Iterator[Message]:
         )
     else:
         yield say("Its steps are too long for the slopes that it met: choose a smaller α.")
-
-
-def compare_ends(runs: Sequence[Run]) -> Message:
-    """Whether runs from several starts ended apart. Only those that came to rest are counted."""
-    costs = np.sort([run.solution.cost for run in runs if _at_rest(run)])
-    scale = max(float(run.history.costs[0]) for run in runs)
-    levels = int((np.diff(costs) > 1e-3 * costs[1:] + 1e-9 * scale).sum()) + 1
-    if levels > 1:
-        return say(
-            "The runs came to rest at {levels} different heights, from J = {low:.4g} to "
-            "J = {high:.4g}: the start decides the answer.",
-            levels=levels,
-            low=float(costs[0]),
-            high=float(costs[-1]),
-        )
-    if len(costs) == len(runs):
-        return say("Every run came to rest at the same height here. Another start may not.")
-    return say("Some runs have not come to rest: allow more steps, or change α.")
-
-
-def _at_rest(run: Run) -> bool:
-    if run.solution.status is not Status.MAX_STEPS:
-        return run.solution.status is not Status.DIVERGED
-    late = run.history.costs[len(run.history.costs) // 2 :]
-    return bool(np.ptp(late) <= 1e-5 * late[-1])
-
-
-def ending(run: Run) -> Message:
-    if run.solution.status is Status.DIVERGED:
-        return say("diverged")
-    return say("at rest") if _at_rest(run) else say("still moving")
-
-
-def convexity(window: Window) -> list[Message]:
-    """What is known of a rejected model's cost in this window, and no more."""
-    terrain, witness = window.terrain, window.witness
-    found = say(
-        "No sign of non-convexity was found on this map. That proves nothing of the cost elsewhere."
-    )
-    part = say("This is the cost on {rows} of the {n} rows.", rows=len(terrain.sample), n=terrain.n)
-    return [witness.message if witness else found, *[part][: len(terrain.sample) < terrain.n]]
-
-
-def scaling_compared(terrain: Terrain, run: Run) -> list[Message]:
-    """The condition number and the steps at the fastest fixed rate, raw and standardised."""
-    bowl = terrain.problem
-    assert isinstance(bowl, Bowl)
-
-    def figures(scale: bool) -> dict[str, object]:
-        curvature = bowl.curvature(scale)
-        steps = expected_steps(
-            bowl, scale, run.start, [curvature.fastest_rate], run.solver.tolerance
-        )
-        return {
-            "condition": float(significant(curvature.condition, 3)),
-            "steps": step_count(steps[0]),
-        }
-
-    return [
-        say(
-            "Raw: condition number {condition}, and {steps} at the fastest rate.", **figures(False)
-        ),
-        say("Standardised: condition number {condition}, and {steps}.", **figures(True)),
-    ]
-
-
-def rates_derived(curvature: Curvature) -> list[Message]:
-    return [
-        say(
-            "The cost's Hessian has eigenvalues from λmin = {smallest} to λmax = {largest}. Along the "
-            "direction of an eigenvalue λ, a plain step multiplies the error by 1 − αλ.",
-            smallest=curvature.smallest,
-            largest=curvature.largest,
-        ),
-        say(
-            "Past α = 1/λmax = {rate}, that factor is negative in the steepest direction: each step "
-            "overshoots the bottom of the valley.",
-            rate=curvature.smooth_rate,
-        ),
-        say(
-            "Past α = 2/λmax = {rate}, it is below −1: each overshoot is longer than the last, and "
-            "descent diverges.",
-            rate=curvature.stable_rate,
-        ),
-        say(
-            "At α = 2/(λmax + λmin) = {rate}, the steepest and the flattest directions shrink equally, "
-            "by (κ − 1)/(κ + 1), where κ = λmax/λmin = {condition} is the condition number. No fixed "
-            "rate is faster in the long run, and unless κ = 1 it overshoots.",
-            rate=curvature.fastest_rate,
-            condition=curvature.condition,
-        ),
-        say(
-            "After k steps the error is multiplied by (1 − αλ)ᵏ. The first k that meets a stop rule is "
-            "the prediction, which the curve above the slider shows for every rate."
-        ),
-    ]
-
-
-def size_verdict(measures: Sequence[Measure]) -> Message:
-    far = at_a_million(measures)
-    return say(
-        "Extrapolated to a million parameters, the normal equation would need {days:,.0f} days and "
-        "{terabytes:,.0f} TB, and descent {seconds:,.0f} seconds and {megabytes:,.0f} MB.",
-        days=far["normal"].seconds / 86_400,
-        terabytes=far["normal"].memory / 1e12,
-        seconds=far["descent"].seconds,
-        megabytes=far["descent"].memory / 1e6,
-    )

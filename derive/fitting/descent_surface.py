@@ -1,7 +1,8 @@
 """The part of the cost that a map shows: one or two parameters, the others at their best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from solvers.scaling import Scaling
 
 ASPECT = 1.5  # a map's width over its height
 MARGIN = 1.2
+INNER = [[0.06, 0.06], [0.94, 0.94]]  # the shares of a map that leave room for a label
 GRID_VALUES = 6e6  # of a rejected model, for one map
 
 
@@ -27,6 +29,7 @@ class Window:
     axes: tuple[int, ...]
     low: tuple[float, ...]
     high: tuple[float, ...]
+    zoom: float = 1.0  # how many times wider than it need be
 
     @cached_property
     def chart(self) -> Scaling:
@@ -50,6 +53,11 @@ class Window:
         """The place at these shares of the map's width and height."""
         return np.asarray(self.low + np.asarray(shares)[..., : len(self.axes)] * self.size)
 
+    def widened(self) -> "Window":
+        """Room to watch a run swing away."""
+        low, high = (tuple(self.place([share] * 2).tolist()) for share in (-0.5, 1.5))
+        return replace(self, low=low, high=high, zoom=2 * self.zoom)
+
     def holds(self, theta: Array) -> bool:
         place = self.locate(theta)
         return bool((self.low <= place).all() and (place <= self.high).all())
@@ -72,13 +80,15 @@ class Window:
         terrain = self.terrain
         if isinstance(terrain.problem, Bowl):
             return None
-        return witness(terrain.problem, terrain.lowest.theta, self.axes, self.low, self.high)
+        return witness(terrain.problem, terrain.lowest.theta, self.axes, *self.place(INNER))
 
 
 def default_axes(terrain: Terrain) -> tuple[int, ...]:
-    """The first two parameters; for a rejected model, those at fault come first."""
-    at_fault = () if isinstance(terrain.problem, Bowl) else terrain.problem.searched
-    return tuple(dict.fromkeys((*at_fault, *range(len(terrain.model.parameters)))))[:2]
+    """The most telling pair: the parameters at fault if any, and an intercept only at need."""
+    problem, everyone = terrain.problem, range(len(terrain.model.parameters))
+    if isinstance(problem, Bowl):
+        return tuple(sorted(sorted(everyone, key=lambda j: j == problem.standard.intercept)[:2]))
+    return tuple(sorted(everyone, key=lambda j: j not in problem.searched)[:2])
 
 
 def frame(
@@ -109,7 +119,7 @@ def _bowl_halves(bowl: Bowl, scale: bool, axes: tuple[int, ...], start: Array) -
     pull = lengths(bowl.scaling(scale).standardise(bowl.factor).T)[list(axes)]
     height = np.hypot.reduce(bowl.factor @ (start - bowl.exact.theta))
     height = max(height, bowl.exact.residual_norm or 0) or 1.0
-    rising = np.divide(0.3 * height, pull, out=np.zeros_like(pull), where=pull > 0)
+    rising = np.divide(0.8 * height, pull, out=np.zeros_like(pull), where=pull > 0)
     halves = MARGIN * np.maximum(reach(bowl, scale, start)[list(axes)], rising)
     halves[halves == 0] = halves.max() or 1
     # Only with one scale on both axes does a round bowl look round.
@@ -127,7 +137,7 @@ def _valley_sides(problem: NonlinearProblem, centre: Array, axis: int) -> list[f
     moved = centre + np.multiply.outer([-offsets, offsets], np.arange(len(centre)) == axis)
     rises = (problem.cost(moved) - lowest) / spread
 
-    def first(passed: Array, otherwise: float) -> float:
+    def first(passed: Any, otherwise: float) -> float:
         return float(offsets[passed.argmax()]) if passed.any() else otherwise
 
     valley = first((rises > 0.25).any(axis=0), size)

@@ -20,12 +20,13 @@ from solvers.double import Array
 RINGS = 10
 
 
-def draw_data(ax: Axes, lang: str, terrain: Terrain) -> None:
+def draw_data(ax: Axes, lang: str, terrain: Terrain, zoom: float) -> None:
     """The rows; with several variables, only the line where prediction equals observation."""
     model, colours, y = terrain.model, theme_of(ax), terrain.drawn.response
     response = to_text(model.response).strip("`")
     # A descent from zero starts with its curve at zero, which should show if it is not far.
     heights = _padded(np.append(y, 0) if abs(y).min() < 1.5 * np.ptp(y) else y)
+    heights = _padded(heights, zoom - 1)
     if len(model.variables) > 1:
         ax.plot(heights, heights, color=colours.text, linewidth=1, linestyle="--")
         ax.set(xlim=_padded(y), ylim=heights)
@@ -57,6 +58,7 @@ def draw_map(ax: Axes, lang: str, window: Window) -> None:
     ax.grid(False)
     ax.set(xlim=(window.low[0], window.high[0]), ylim=(window.low[1], window.high[1]))
     label(ax, axis_name(window, 0, lang), axis_name(window, 1, lang), lang=lang)
+    ax.locator_params(axis="x", nbins=4)
     _colour_labels(window, ax.xaxis, ax.yaxis)
 
 
@@ -73,10 +75,12 @@ def draw_bowl(ax: Any, lang: str, window: Window) -> None:
     _mark_lowest(ax, *window.locate(lowest.theta), lowest.cost)
     ax.set(xlim=(window.low[0], window.high[0]), ylim=(window.low[1], window.high[1]))
     ax.set_zlim(lowest.cost, top)
-    ax.view_init(elev=48, azim=-112)
-    ax.set_box_aspect((1.3, 1.1, 0.7), zoom=1.08)
+    ax.view_init(elev=38, azim=-28)
+    ax.set_box_aspect((1.2, 1.3, 0.65), zoom=1.25)
     label(ax, axis_name(window, 0, lang), axis_name(window, 1, lang), "", lang=lang)
-    ax.zaxis.set_major_locator(NullLocator())
+    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):  # the flat map gives the numbers
+        axis.set_major_locator(NullLocator())
+        axis.labelpad = -12
     _colour_labels(window, ax.xaxis, ax.yaxis)
 
 
@@ -110,7 +114,7 @@ def draw_slice(ax: Axes, lang: str, window: Window, axis: int, top: float) -> No
 def draw_costs(ax: Axes, lang: str, terrain: Terrain, last: int, low: float, high: float) -> None:
     """Later steps are drawn closer together, so that the first ones show in a run of any length."""
     ax.set_xscale("function", functions=(np.arcsinh, np.sinh))
-    ax.set(yscale="log", xlim=(-0.15, last), ylim=(low / 1.6, high * 1.6))
+    ax.set(yscale="log", xlim=(-0.15, 1.3 * last), ylim=(low / 1.6, high * 1.6))
     if terrain.lowest.cost >= low:
         ax.axhline(terrain.lowest.cost, color=theme_of(ax).text, linewidth=0.9, linestyle=":")
     label(ax, say("step").render(lang), _cost_name(terrain), lang=lang)
@@ -192,12 +196,12 @@ def _mark_lowest(ax: Any, *place: float) -> None:
 def _chord(ax: Axes, ends: Array) -> None:
     colour = theme_of(ax).accent
     ax.plot(*ends.T, "--o", color=colour, linewidth=1.8, markersize=5, zorder=6, clip_on=False)
-    style = text_style(ax) | {"color": colour, "fontweight": "bold", "zorder": 6}
+    style: dict[str, Any] = text_style(ax) | {"color": colour, "zorder": 6}
     for name, end in zip("PQ", ends, strict=True):
         ax.annotate(name, end, (5, 6), textcoords="offset points", **style)
 
 
-def _padded(values: Any) -> tuple[float, float]:
+def _padded(values: Any, share: float = 0.06) -> tuple[float, float]:
     low, high = float(np.min(values)), float(np.max(values))
-    pad = max(0.06 * (high - low), 1e-9 * abs(high)) if high > low else 0.5 * abs(high) or 1.0
+    pad = max(share * (high - low), 1e-9 * abs(high)) if high > low else 0.5 * abs(high) or 1.0
     return low - pad, high + pad

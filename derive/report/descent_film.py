@@ -39,6 +39,8 @@ class Backdrop:
     @staticmethod
     def of(panel: Panel, lang: str, dark: bool) -> "Backdrop":
         ax = panel.backdrop(lang, dark)
+        for ground in (ax.patch, ax.figure.patch):  # the page's own colour shows through
+            ground.set_visible(False)
         image = base64.b64encode(to_bytes(ax, "svg")).decode()
         (width, height), zoom = (
             np.multiply(panel.size, POINTS_PER_INCH),

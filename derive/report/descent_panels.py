@@ -9,7 +9,7 @@ import numpy as np
 
 from derive.fitting.descent import Run, Terrain
 from derive.fitting.descent_story import describe
-from derive.fitting.descent_surface import Window, ceiling, parabolas
+from derive.fitting.descent_surface import ASPECT, Window, ceiling, parabolas
 from derive.messages import Message, say
 from derive.report import descent_backdrops as backdrops
 from derive.report.style import RESIDUAL_GREEN, Theme, new_axes, new_axes_3d, theme
@@ -37,6 +37,11 @@ class Showing:
     def theme(self) -> Theme:
         return theme(self.dark)
 
+    @property
+    def slope_colour(self) -> str:
+        """Like the runs' colours, it is neither the first parameter's nor the second's."""
+        return self.theme.series[4]
+
     @cached_property
     def steps(self) -> Array:
         """The step that each frame shows: every early one, then a selection, and the last."""
@@ -59,7 +64,7 @@ class Showing:
     @property
     def coloured(self) -> list[tuple[Run, str]]:
         """The runs in drawing order: the followed one last, in the colour of the text."""
-        others = self.theme.series[2:]
+        others = [colour for colour in self.theme.series[2:] if colour != self.slope_colour]
         colours = [self.theme.text, *(others[k % len(others)] for k in range(len(self.runs)))]
         return [*zip(self.runs, colours, strict=False)][::-1]
 
@@ -124,7 +129,8 @@ def _data(showing: Showing) -> Panel:
             n=len(terrain.sample),
         )
     title = say("Predicted against observed") if several else say("The model and its residuals")
-    return Panel("data", title, LARGE, backdrops.draw_data, (terrain,), tuple(marks), note)
+    inputs = terrain, showing.window.zoom
+    return Panel("data", title, LARGE, backdrops.draw_data, inputs, tuple(marks), note)
 
 
 def _curves(showing: Showing, x: Array) -> Iterator[Mark]:
@@ -143,16 +149,13 @@ def _curves(showing: Showing, x: Array) -> Iterator[Mark]:
 
 
 def _map(showing: Showing) -> Panel:
-    window, linear = showing.window, showing.terrain.linear
+    window = showing.window
     single, bowl = len(window.axes) == 1, showing.bowl and len(window.axes) == 2
-    top = ceiling(window.grid(31 if linear else 55)[1]) if bowl and linear else np.inf
 
     def lift(places: Array) -> Array:
         if not (single or bowl):
             return places
-        return np.concatenate(
-            [places, np.minimum(window.cost(places), 3 * top)[..., None]], axis=-1
-        )
+        return np.concatenate([places, window.cost(places)[..., None]], axis=-1)
 
     paths = [(lift(window.locate(showing.thetas(run))[:, None]), c) for run, c in showing.coloured]
     marks = [mark for path, colour in paths for mark in _walker(path, colour)]
@@ -161,11 +164,11 @@ def _map(showing: Showing) -> Panel:
     elif paths:
         tips = window.locate(showing.thetas(showing.runs[0])) + _downhill(showing)
         arrow = Mark(
-            "gradient", "arrow", showing.theme.accent, 2, lift(tips[:, None]), paths[-1][0]
+            "gradient", "arrow", showing.slope_colour, 2, lift(tips[:, None]), paths[-1][0]
         )
         marks.insert(-1, arrow)
     draw = backdrops.draw_profile if single else backdrops.draw_bowl if bowl else backdrops.draw_map
-    legend = ((showing.theme.accent, say("−∇J, downhill")),) if paths and not single else ()
+    legend = ((showing.slope_colour, say("−∇J, downhill")),) if paths and not single else ()
     title = (
         say("The cost")
         if single
@@ -177,7 +180,10 @@ def _map(showing: Showing) -> Panel:
 
 
 def _map_note(showing: Showing) -> Message:
-    if len(showing.terrain.model.parameters) <= 2:
+    window, count = showing.window, len(showing.terrain.model.parameters)
+    if count == 2 and showing.terrain.linear and not np.isclose(np.divide(*window.size), ASPECT):
+        return say("☆ the minimum. The axes differ in scale, which makes the valley look wider.")
+    if count <= 2:
         return say("☆ the minimum.") if showing.terrain.linear else say("☆ the lowest point found.")
     if showing.runs:
         return say(
@@ -205,7 +211,7 @@ def _profile_tangent(showing: Showing, here: Array) -> Mark:
     window, run = showing.window, showing.runs[0]
     slopes = window.chart.standardise(run.history.gradients[showing.rows(run)])[:, 0]
     rise = ceiling(window.grid()[1]) - showing.terrain.lowest.cost
-    return _tangent(here, slopes, (window.size[0], rise), showing.theme.accent)
+    return _tangent(here, slopes, (window.size[0], rise), showing.slope_colour)
 
 
 def _tangent(here: Array, slopes: Array, extent: tuple[float, float], colour: str) -> Mark:
@@ -219,7 +225,9 @@ def _slice(showing: Showing, axis: int) -> Panel:
     window, run, lowest = showing.window, showing.runs[0], showing.terrain.lowest.cost
     thetas, costs = showing.thetas(run), run.history.costs[showing.rows(run)]
     usual = float(window.cost(window.place(0.75 * np.ones(2)))) - lowest
-    top = lowest + (1.3 * max(costs[0] - lowest, 0.2 * usual) or 1.0)
+    top = lowest + (
+        1.3 * window.zoom**2 * max(costs[0] - lowest, 0.2 * usual / window.zoom**2) or 1.0
+    )
     curves, slopes = parabolas(window, thetas, axis, top)
     here = np.stack([window.locate(thetas)[:, axis], costs], axis=-1)[:, None]
     marks = (
@@ -233,7 +241,8 @@ def _slice(showing: Showing, axis: int) -> Panel:
 
 def _costs(showing: Showing) -> Panel:
     terrain, everything = showing.terrain, np.concatenate([r.history.costs for r in showing.runs])
-    high = float(everything.max()) or 1.0
+    first = max(run.history.costs[0] for run in showing.runs)
+    high = float(min(everything.max(), 1e7 * first)) or 1.0
     low = max(min(terrain.lowest.cost, float(everything.min())), 1e-18 * high)
     marks: list[Mark] = []
     for run, colour in showing.coloured:
@@ -242,7 +251,9 @@ def _costs(showing: Showing) -> Panel:
             [run.history.steps[rows], np.maximum(run.history.costs[rows], low)], axis=-1
         )
         marks += _walker(path[:, None], colour)
-    last = next(k * 10**e for e in range(1, 19) for k in (1, 2, 5) if k * 10**e > showing.steps[-1])
+    last = next(
+        k * 10**e for e in range(1, 19) for k in (1, 2, 5) if k * 10**e >= showing.steps[-1]
+    )
     inputs, title = (terrain, last, low, high), say("The cost by step, on a log scale")
     return Panel(
         "cost", title, LOW, backdrops.draw_costs, inputs, tuple(marks), None, _key(showing)
@@ -250,11 +261,11 @@ def _costs(showing: Showing) -> Panel:
 
 
 def _key(showing: Showing) -> tuple[tuple[str, Message], ...]:
-    """Names for the runs, where they differ by more than their start."""
-    solvers = {run.solver for run in showing.runs}
-    mixed = len({solver.scale for solver in solvers}) > 1
-    named = tuple((colour, describe(run, mixed)) for run, colour in showing.coloured[::-1])
-    return named if len(named) > 1 and (showing.terrain.linear or len(solvers) > 1) else ()
+    """Names for kept runs. Those of a rejected model differ only by their start."""
+    if len(showing.runs) == 1 or not showing.terrain.linear:
+        return ()
+    mixed = len({run.solver.scale for run in showing.runs}) > 1
+    return tuple((colour, describe(run, mixed)) for run, colour in showing.coloured[::-1])
 
 
 def _points(x: Array, y: Array) -> Array:

@@ -44,8 +44,7 @@ class Player {
     if (fresh) matchMedia("(prefers-reduced-motion: reduce)").matches ? this.pause() : this.play();
   }
 
-  label({ labels, colours, lang }) {
-    for (const [name, colour] of Object.entries(colours)) this.box.style.setProperty(`--${name}`, colour);
+  label({ labels, lang }) {
     for (const node of this.root.querySelectorAll("[data-text]")) node.textContent = labels[node.dataset.text];
     for (const node of this.root.querySelectorAll("[data-label]")) node.title = node.ariaLabel = labels[node.dataset.label];
     const speed = this.find(".speed");

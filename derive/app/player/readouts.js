@@ -1,8 +1,9 @@
 // The step's numbers and the learning rate's dial. Every value comes from Python.
 
+const DIGITS = 6;
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
-function numberWriter(lang, digits = 6) {
+function numberWriter(lang, digits = DIGITS) {
   const [fixed, scientific] = ["standard", "scientific"].map(
     (notation) => new Intl.NumberFormat(lang, { maximumSignificantDigits: digits, notation, signDisplay: "negative" }),
   );
@@ -12,6 +13,12 @@ function numberWriter(lang, digits = 6) {
     const ordinary = value === 0 || (Math.abs(value) >= 1e-4 && Math.abs(value) < 1e9);
     return (ordinary ? fixed : scientific).format(value).replace(/E(-?)(\d+)/, power).replace("-", "−");
   };
+}
+
+// A difference has no more decimals than its terms, or it would not add up by hand.
+function rounded(result, term) {
+  const lost = Math.floor(Math.log10(Math.abs(term))) - Math.floor(Math.log10(Math.abs(result)));
+  return lost > 0 ? Number(result.toPrecision(Math.max(DIGITS - lost, 1))) : result;
 }
 
 // One line for each parameter: the rule in symbols, then the same rule in this step's numbers.
@@ -29,7 +36,7 @@ function addSum(parent, sum, write) {
   return (frame, rate) => {
     const [now, direction, next, theta] = values(frame);
     numbers.classList.toggle("stopped", Number.isNaN(next));
-    [write(now), factor(rate), factor(direction), write(next)].forEach((text, i) => (cells[i].textContent = text));
+    [write(now), factor(rate), factor(direction), write(rounded(next, now))].forEach((text, i) => (cells[i].textContent = text));
     if (user) user.textContent = write(theta);
   };
 }
@@ -65,8 +72,9 @@ function showDial(section, dial, send) {
   slider.oninput = () => preview(dial.stops[slider.value - 1]);
   slider.onchange = typed.onchange = () => send("rate", typed.value);
 
-  const heights = dial.curve.map(([share, height]) => [100 * share, 100 * (1 - height)]);
-  section.querySelector(".gauge path").setAttribute("d", OUTLINES.curve(heights));
+  const hill = dial.curve.map(([share, height]) => [100 * share, 90 * (1 - height)]);
+  section.querySelector(".needed").hidden = !hill.length;
+  section.querySelector(".gauge path").setAttribute("d", hill.length ? `${OUTLINES.curve(hill)}V100H0z` : "");
   zones.replaceChildren();
   for (const [share, text] of dial.zones) element(zones, "span", text).style.width = percent(share);
   ticks.replaceChildren();
