@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sympy import Add, Expr, Indexed, IndexedBase, S, Symbol
 
 from derive.algebra.cost import Convention, row_cost
-from derive.algebra.dependence import dependent_features
 from derive.algebra.letters import Letters, letters
 from derive.algebra.linearity import Linearity, check
 from derive.algebra.notation import (
@@ -27,7 +26,6 @@ from derive.algebra.notation import (
 )
 from derive.algebra.rewriting import names, replace, tidy
 from derive.algebra.rules import derivative
-from derive.formula.evaluation import evaluated
 from derive.formula.latex import to_latex
 from derive.formula.lettering import width
 from derive.formula.model import Model
@@ -38,7 +36,9 @@ LONGEST_RESIDUAL = 19
 MOST_LISTED = 8
 
 
+@lru_cache(maxsize=4096)
 def entry(name: Symbol, *indices: Expr | int) -> Expr:
+    """xᵢ. SymPy works out its assumptions anew each time, which is slow."""
     return Indexed(IndexedBase(name), *indices)
 
 
@@ -90,11 +90,6 @@ class Board:
         """The parameter to show a pattern on: the first whose slope is no plain number."""
         varied = (theta for theta, slope in self.slopes.items() if names(slope))
         return next(varied, self.model.parameters[0])
-
-    @cached_property
-    def dependent(self) -> bool:
-        """Whether the features depend on one another whatever the data."""
-        return bool(dependent_features([evaluated(slope) for slope in self.slopes.values()]))
 
     @cached_property
     def observed(self) -> Expr:

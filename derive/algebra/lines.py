@@ -1,8 +1,9 @@
-"""Breaking a long equation into lines, where the page is of a fixed width."""
+"""Breaking a long equation into lines."""
 
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 
+from derive.formula.latex import UNBROKEN
 from derive.formula.lettering import width
 
 _NESTING = re.compile(
@@ -27,6 +28,21 @@ def broken(latex: str, limit: int) -> str:
     if len(lines) > 1:
         body = f"\\begin{{aligned}}\n{left} &" + " \\\\\n&".join(lines) + "\n\\end{aligned}"
     return body.replace(_BREAK, "")
+
+
+def flowing(latex: str) -> str:
+    """Let the reader's screen break the lines: before a sign, and by choice before a relation."""
+    if width(latex) <= UNBROKEN:
+        return f"{{{latex}}}"
+    sides: list[list[str]] = [[]]
+    for piece in _pieces(latex):
+        sides += [[]] * piece.startswith(_RELATIONS)
+        sides[-1].append(piece)
+    short = ([" ".join(side)] if width(" ".join(side)) <= UNBROKEN else side for side in sides)
+    # Each empty group keeps the space around the sign that follows it.
+    return _BREAK.join(
+        f"{{{{}}{piece}}}" if k else f"{{{piece}}}" for k, piece in enumerate(chain(*short))
+    )
 
 
 def _pieces(latex: str) -> list[str]:

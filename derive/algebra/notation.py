@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self, cast
 
 from sympy import Add, Basic, Derivative, Expr, Mul, Pow, Rational, S, Sum, Symbol, Tuple
 
-from derive.formula.latex import UNBROKEN, Printer
+from derive.formula.latex import UNBROKEN, Printer, raised
 from derive.formula.lettering import width
 
 
@@ -79,7 +79,11 @@ class Marked(Node):
 
 
 class Boxed(Node):
-    form = r"\boxed{%s}"
+    """A main result. A long one goes without its box, inside which no line could break."""
+
+    def _latex(self, printer: Printer) -> str:
+        latex = printer.show(self.args[0])
+        return rf"\boxed{{{latex}}}" if width(latex) < 1.4 * UNBROKEN else latex
 
 
 class Gradient(Node):
@@ -103,7 +107,11 @@ class Covariance(Node):
 
 
 class AtStep(Node):
-    form = "{%s}^{(%s)}"
+    """A value at one step of a descent."""
+
+    def _latex(self, printer: Printer) -> str:
+        name, step = map(printer.show, self.args)
+        return raised(name, f"({step})")
 
 
 class Update(Node):
@@ -123,7 +131,7 @@ class Dots(Node):
 
 
 class SumSign(Node):
-    form = r"\sum"
+    form = r"\Sigma"
 
 
 class Call(Node):
@@ -144,19 +152,26 @@ class Entry(Node):
         return f"{whole}_{{{','.join(indices)}}}"
 
 
-class Transposed(Node):
+class Suffixed(Node):
+    """A sign at the shoulder, which needs brackets after anything but a letter."""
+
     closed = False
 
     def _latex(self, printer: Printer) -> str:
-        matrix = printer.show(self.args[0])
-        return f"{matrix if self.args[0].is_symbol else printer.bracket(matrix)}^T"
+        latex = printer.show(self.args[0])
+        return self.form % (latex if self.args[0].is_symbol else printer.bracket(latex))
 
 
-class Inverse(Node):
-    closed = False
+class Transposed(Suffixed):
+    form = "%s^T"
 
-    def _latex(self, printer: Printer) -> str:
-        return printer.bracket(printer.show(self.args[0])) + "^{-1}"
+
+class Inverse(Suffixed):
+    form = "%s^{-1}"
+
+
+class Prime(Suffixed):
+    form = "%s'"
 
 
 class Chain(Node):
@@ -186,27 +201,33 @@ class Grid(Node):
 
     def _latex(self, printer: Printer) -> str:
         lines = [" & ".join(self.cells(printer, row)) for row in self.args]
-        tall = any(r"\frac" in line or r"\sum" in line for line in lines)
-        body = (r" \\[1.2ex] " if tall else r" \\ ").join(lines)
-        return rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
+        return rf"\begin{{pmatrix}} {_stacked(lines)} \end{{pmatrix}}"
 
     def cells(self, printer: Printer, row: Tuple) -> list[str]:
         if all(cell == DOTS for cell in row):
             return [r"\ddots" if cell == DOTS else r"\vdots" for cell in self.args[0]]
-        cells = map(printer.show, row)
-        return [r"\displaystyle " * (r"\frac" in c or r"\sum" in c) + c for c in cells]
+        return [r"\displaystyle " * _tall(cell) + cell for cell in map(printer.show, row)]
+
+
+def _stacked(lines: list[str]) -> str:
+    """The extra space is a least depth, so the taller the lines, the more they need."""
+    body = "".join(lines)
+    space = "[3.8ex]" if r"\sum_" in body else "[2.4ex]" if _tall(body) else ""
+    return rf" \\{space} ".join(lines)
+
+
+def _tall(latex: str) -> bool:
+    return r"\frac" in latex or r"\sum " in latex or r"\sum_" in latex
 
 
 class Tally(Grid):
-    """A table with a heading and a last line of sums."""
+    """A table under a heading. A last line that starts with Σ is ruled off."""
 
     def _latex(self, printer: Printer) -> str:
-        head, *body, foot = (" & ".join(self.cells(printer, row)) for row in self.args)
-        lines = r" \\ ".join(body)
-        columns = "c|" + "r" * (len(self.args[0]) - 1)
-        return (
-            rf"\begin{{array}}{{{columns}}} {head} \\ \hline {lines} \\ \hline {foot} \end{{array}}"
-        )
+        head, *rows = (" & ".join(self.cells(printer, row)) for row in self.args)
+        rows[-1] = r"\hline " * isinstance(self.args[-1][0], SumSign) + rows[-1]
+        columns, body = "|".join("r" * len(self.args[0])), _stacked(rows)
+        return rf"\begin{{array}}{{{columns}}} {head} \\[0.6ex] \hline {body} \end{{array}}"
 
 
 class System(Node):
@@ -214,7 +235,7 @@ class System(Node):
 
     def _latex(self, printer: Printer) -> str:
         lines = [r"\vdots" if line == DOTS else printer.show(line) for line in self.args]
-        body = r" \\[2.2ex] ".join(rf"\displaystyle {line}" for line in lines)
+        body = _stacked([r"\displaystyle " * _tall(line) + line for line in lines])
         return rf"\begin{{cases}} {body} \end{{cases}}" if len(lines) > 1 else lines[0]
 
 

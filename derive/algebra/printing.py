@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sympy import Basic, Symbol
 
-from derive.algebra.lines import broken
+from derive.algebra.lines import broken, flowing
 from derive.algebra.steps import Part, Section, Step
 from derive.formula.latex import to_latex
 from derive.messages import Markup, Message, escape_markdown
@@ -32,7 +32,7 @@ class Style:
 
     def equation(self, math: Basic) -> str:
         latex = self.latex(math)
-        return latex if self.line is None else broken(latex, self.line)
+        return flowing(latex) if self.line is None else broken(latex, self.line)
 
     def sentence(self, message: Message) -> str:
         return message.render(self.lang, Markup(self.text, lambda math: f"${self.latex(math)}$"))

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from sympy import Add, Basic, Expr, Mul, Piecewise, S, Symbol
+from sympy import Add, Basic, Derivative, Expr, Mul, Piecewise, S, Symbol, Tuple
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from derive.algebra.notation import Marked, Node, add, power, times
+from derive.algebra.notation import Marked, Node, Prime, add, power, times
 
 
 @lru_cache(maxsize=8192)
@@ -18,7 +18,7 @@ def names(expr: Basic) -> frozenset[Symbol]:
 def rebuild(expr: Basic, args: Sequence[Basic]) -> Basic:
     if all(new is old for new, old in zip(args, expr.args, strict=True)):
         return expr
-    if isinstance(expr, ExprCondPair | Node):
+    if isinstance(expr, Derivative | ExprCondPair | Node | Tuple):
         return Basic.__new__(type(expr), *args)
     return expr.func(*args, evaluate=False)
 
@@ -26,7 +26,7 @@ def rebuild(expr: Basic, args: Sequence[Basic]) -> Basic:
 def replace(expr: Basic, changes: Mapping[Basic, Basic]) -> Basic:
     if expr in changes:
         return changes[expr]
-    if expr.is_Derivative or expr.is_symbol:
+    if expr.is_symbol:
         return expr
     return rebuild(expr, [replace(arg, changes) for arg in expr.args])
 
@@ -70,7 +70,7 @@ def _product(factors: list[Expr]) -> Expr:
 
 def _place(factor: Expr) -> int:
     """Letters come first, as in a·x·cos(ax); what is still to be differentiated comes last."""
-    if factor.is_Derivative:
+    if factor.is_Derivative or isinstance(factor, Prime):
         return 3
     base = factor.base if factor.is_Pow and factor.exp.is_Number else factor
     return 0 if base.is_Symbol or base.is_NumberSymbol else 1 if base.is_symbol else 2

@@ -8,17 +8,41 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sympy import Abs, Expr, Gt, Lt, Max, Min, Piecewise, S, Symbol, ceiling, floor, log, sign
+from sympy import (
+    Abs,
+    Dummy,
+    Expr,
+    Gt,
+    Lt,
+    Max,
+    Min,
+    Piecewise,
+    S,
+    Symbol,
+    ceiling,
+    floor,
+    log,
+    sign,
+    sqrt,
+)
 
-from derive.algebra.notation import Marked, add, minus, over, partial, power, times
+from derive.algebra.notation import Marked, Prime, add, equal, minus, over, partial, power, times
 from derive.algebra.rewriting import names, rebuild, replace, tidy
 from derive.formula.evaluation import evaluated
-from derive.formula.model import Model, symbol
+from derive.formula.model import Model
 from derive.messages import Message, say
 
 Rule = tuple[Message, Expr]
 # Past this many terms, writing a 0 for each constant one hides the term that matters.
 MOST_ZEROS = 5
+# The letters that a rule is stated in: two functions of θ, a constant and an exponent.
+U, V, C, N = (Dummy(letter, real=True) for letter in "uvcn")
+_PRODUCT = equal(Prime(times(U, V)), add(times(V, Prime(U)), times(U, Prime(V))))
+_QUOTIENT = equal(Prime(over(U, V)), over(minus(times(V, Prime(U)), times(U, Prime(V))), V**2))
+_POWER = equal(Prime(U**N), times(N, power(U, add(N, -1)), Prime(U)))
+_ROOT = equal(Prime(sqrt(U)), over(Prime(U), times(2, sqrt(U))))
+_RECIPROCAL = equal(Prime(1 / U), times(-1, over(Prime(U), U**2)))
+_EXPONENT = equal(Prime(C**U), times(C**U, log(C), Prime(U)))
 
 
 @dataclass(frozen=True)
@@ -110,8 +134,7 @@ def _sum(expr: Expr, theta: Symbol) -> Rule:
 
 def _signed(term: Expr, theta: Symbol) -> Expr:
     if term.is_Mul and term.args[0] == -1:
-        inner = _d(times(*term.args[1:]), theta)
-        return times(-1, inner) if inner != 0 else inner
+        return times(-1, _d(times(*term.args[1:]), theta))
     return _d(term, theta)
 
 
@@ -128,9 +151,9 @@ def _product(expr: Expr, theta: Symbol) -> Rule:
     below = times(*(factor.base for factor in held if _divides(factor)))
     if above != 1 and below != 1:
         slope = minus(times(below, _d(above, theta)), times(above, _d(below, theta)))
-        return say("Quotient rule: (u/v)′ = (v u′ − u v′)/v²."), over(slope, power(below, 2))
+        return say("Quotient rule: {law}.", law=_QUOTIENT), over(slope, power(below, 2))
     terms = (times(*held[:k], *held[k + 1 :], _d(factor, theta)) for k, factor in enumerate(held))
-    return say("Product rule: differentiate one factor at a time, and add."), add(*terms)
+    return say("Product rule, one factor at a time: {law}.", law=_PRODUCT), add(*terms)
 
 
 def _divides(factor: Expr) -> bool:
@@ -142,7 +165,7 @@ def _power(base: Expr, exponent: Expr, theta: Symbol) -> Rule:
         return _fixed_power(base, exponent, theta)
     growth = times(log(base, evaluate=False) if base != S.Exp1 else 1, _d(exponent, theta))
     if theta not in names(base):
-        message = say("Exponent rule: the derivative of a power cᵘ is cᵘ log(c) u′.")
+        message = say("Exponent rule: {law}.", law=_EXPONENT)
         return message, times(power(base, exponent), growth)
     message = say("Base and exponent both vary: apply the power and exponent rules, and add.")
     as_power = _fixed_power(base, exponent, theta)[1]
@@ -153,14 +176,14 @@ def _fixed_power(base: Expr, exponent: Expr, theta: Symbol) -> Rule:
     inner = _d(base, theta)
     if exponent == S.Half:
         slope = times(power(2, -1), power(power(base, exponent), -1))
-        return say("Root rule: the derivative of √u is u′/(2√u)."), times(slope, inner)
+        return say("Root rule: {law}.", law=_ROOT), times(slope, inner)
     if exponent == -1:
         slope = times(-1, power(base, -2))
-        return say("Reciprocal rule: the derivative of 1/u is −u′/u²."), times(slope, inner)
+        return say("Reciprocal rule: {law}.", law=_RECIPROCAL), times(slope, inner)
     number = evaluated(exponent)
     lower = number - 1 if number.is_Rational else add(exponent, -1)
     slope = times(exponent, base if lower == 1 else 1 if lower == 0 else power(base, lower))
-    return say("Power rule: the derivative of uⁿ is n uⁿ⁻¹ u′."), times(slope, inner)
+    return say("Power rule: {law}.", law=_POWER), times(slope, inner)
 
 
 def _branches(expr: Piecewise, theta: Symbol) -> Rule:
@@ -179,7 +202,7 @@ def _kink(expr: Expr, theta: Symbol) -> Rule:
     first, *others = expr.args
     if isinstance(expr, Abs):
         sides = [(1, _exceeds(first, S.Zero)), (-1, _exceeds(S.Zero, first)), (0, True)]
-        message = say("|u| has slope 1 or −1. At the kink it has no derivative, and we take 0.")
+        message = say("An absolute value has slope 1 or −1. Its kink has none, and we take 0.")
         return message, times(Piecewise(*sides, evaluate=False), _d(first, theta))
     rival = others[0] if len(others) == 1 else expr.func(*others, evaluate=False)
     # At a tie the constant side is the safe one: its slope stays 0 under a root.
@@ -199,13 +222,7 @@ def _exceeds(left: Expr, right: Expr) -> Expr:
 def _function(expr: Expr, theta: Symbol) -> Rule:
     """The chain rule, with SymPy giving the function's own derivative."""
     (inner,) = expr.args
-    u = symbol("u")
-    outer = expr.func(u)
-    slope = outer.diff(u)
-    message = say(
-        "Chain rule: the derivative of {function} is {slope}, times that of {inner}.",
-        function=outer,
-        slope=slope,
-        inner=u,
-    )
-    return message, times(replace(slope, {u: inner}), _d(inner, theta))
+    slope = expr.func(U).diff(U)
+    law = equal(Prime(expr.func(U)), tidy(times(slope, Prime(U))))
+    chained = times(replace(slope, {U: inner}), _d(inner, theta))
+    return say("Chain rule: {law}.", law=law), chained

@@ -35,7 +35,7 @@ from derive.data.reader import as_table
 from derive.errors import InputError
 from derive.fitting.fit import Fit
 from derive.fitting.observations import Observations, observe
-from derive.fitting.worked_sums import Numbers, Sums, number, sums_at
+from derive.fitting.worked_sums import ALL_ROWS, Numbers, Sums, number, sums_at
 from derive.formula.model import Model
 from derive.formula.parser import as_model
 from derive.messages import say
@@ -47,17 +47,36 @@ MOST_COLUMNS = 11
 def worked(fit: Fit, cost: str = "half_mean") -> Section:
     """A fit as a student would work it out by hand; for a nonlinear one, the check at its end."""
     board = Board(fit.model, convention(cost))
-    title = say("With the numbers")
+    title, by_hand = say("With the numbers"), fit.n <= ALL_ROWS and len(fit.params) <= MOST_ENTRIES
     if not board.verdict.is_linear:
         steps = _at_theta(board, sums_at(board, fit.sample, [*fit.params.values()]))
-        return Section(title, tuple(steps))
+        values = [
+            equal(k, number(v)) for k, v in zip(board.slopes, fit.params.values(), strict=True)
+        ]
+        task = say("Check that the gradient is nearly 0 at {values}.", values=values)
+        return Section(title, tuple(steps), task if by_hand else None)
     sums = sums_at(board, fit.sample, [0] * len(fit.params))
     steps = (
         *_tables(board, sums),
         *_solution(board, sums, fit),
         *_first_step(board, sums, fit.sample),
     )
-    return Section(title, tuple(steps))
+    task = say(
+        "Fill in the table of sums and solve the normal equation. Then take one step of gradient "
+        "descent from 0, with {rate}.",
+        rate=equal(board.letters.rate, Rational(_safe_rate(sums))),
+    )
+    return Section(title, tuple(steps), task if by_hand else None)
+
+
+def data_step(fit: Fit) -> Step:
+    """The table to work on, for a fit that is short enough to do by hand."""
+    model = fit.model
+    rows = np.transpose([*fit.sample.inputs, fit.sample.target])
+    table = Tally(
+        Tuple(*model.variables, model.target), *(Tuple(*map(number, row)) for row in rows)
+    )
+    return step(say("The data is:"), table)
 
 
 def evaluate_at(

@@ -112,7 +112,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         if len(latex) > UNBROKEN and width(latex) > UNBROKEN and r"\begin" not in latex:
             size = "bigg" if r"\frac" in latex or r"\sum" in latex else "big"
             return rf"\{size}l{pair[0]}{latex}\{size}r{pair[1]}"
-        if tall or " " in latex:
+        if tall or " + " in latex or " - " in latex:
             return rf"\left{pair[0]}{latex}\right{pair[1]}"
         return pair[0] + latex + pair[1]
 
@@ -205,7 +205,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         closed = base.is_symbol or getattr(base, "closed", False) or type(base).__name__ == "Abs"
         if not closed and not (base.is_Atom and latex.replace(".", "").lstrip("\\").isalnum()):
             latex = self.bracket(latex)
-        return f"{latex}^{{{self._exponent(exponent)}}}"
+        return raised(latex, self._exponent(exponent))
 
     def _exponent(self, expr: Expr) -> str:
         outer, self.in_exponent = self.in_exponent, True
@@ -258,8 +258,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
 
     def _print_Derivative(self, expr: Expr) -> str:
         below = r"\,".join(
-            rf"\partial {self.show(name)}" + f"^{{{count}}}" * bool(count > 1)
-            for name, count in expr.variable_count
+            r"\partial " + self.show(Pow(name, count)) for name, count in expr.variable_count
         )
         order = sum(count for _, count in expr.variable_count)
         above = r"\partial" + f"^{{{order}}}" * bool(order > 1)
@@ -281,11 +280,20 @@ class Printer(LatexPrinter):  # type: ignore[misc]
 _SQUARED_BY_NAME = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 
 
+def raised(base: str, exponent: str) -> str:
+    """An exponent sits right over a subscript only if it is inside the same colour."""
+    if base.startswith(r"\textcolor") and "_" in base:
+        return f"{base[:-1]}^{{{exponent}}}}}"
+    return f"{base}^{{{exponent}}}"
+
+
 def _joint(before: str, after: str) -> str:
     """What stands between two factors, so that they cannot be read as one."""
     if after[0].isdigit() or (before[-1].isdigit() and after.startswith(r"\frac")):
         return r" \cdot "
     if before.endswith(r"\end{cases}"):
         return r" \cdot "
-    space = r" \, " if r"\text{" in before + after or after.startswith(r"\math") else " "
+    space = (
+        r" \, " if r"\text{" in before + after or after.startswith((r"\math", r"\over")) else " "
+    )
     return r" \allowbreak" + space if len(before) > 30 and len(after) > 30 else space

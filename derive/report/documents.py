@@ -6,11 +6,11 @@ from derive.algebra.derivation import TITLE, explain
 from derive.algebra.handout import latex_document
 from derive.algebra.notation import equal
 from derive.algebra.printing import Style, markdown_document
-from derive.algebra.steps import Part, Section, result, step
+from derive.algebra.steps import Part, Section, Step, result, step
 from derive.errors import InputError
 from derive.fitting.fit import Fit
 from derive.fitting.summary import findings, fitted_formula
-from derive.fitting.worked import worked
+from derive.fitting.worked import data_step, worked
 from derive.formula.model import Model
 from derive.messages import say
 
@@ -35,11 +35,15 @@ def document(
         )
     lesson = explain(model if fit is None else fit.model, lang=lang, cost=cost)
     sections = lesson.sections
+    statement = equal(lesson.model.response, lesson.model.written)
+    given = [step(say("We fit this model by least squares."), statement)]
     if fit is not None:
-        sections += (worked(fit, cost), _outcome(fit))
+        numbers = worked(fit, cost)
+        sections += (numbers, _outcome(fit))
+        given += [data_step(fit)] if numbers.task else []
     title, parts = TITLE, [Part(sections)]
     if sheet:
-        title, parts = say("Least squares: an exercise sheet"), _sheet(lesson.model, sections, fit)
+        title, parts = say("Least squares: an exercise sheet"), _sheet(sections, given)
     if format == "tex":
         return latex_document(title, parts, lesson.model, lang)
     return markdown_document(title, parts, Style(lang))
@@ -50,9 +54,8 @@ def _outcome(fit: Fit) -> Section:
     return Section(say("The result"), steps)
 
 
-def _sheet(model: Model, sections: tuple[Section, ...], fit: Fit | None) -> list[Part]:
+def _sheet(sections: tuple[Section, ...], given: list[Step]) -> list[Part]:
     """Question k is answered by section k. Sections that set no task follow the answers."""
-    given = [step(say("We fit this model by least squares."), equal(model.response, model.written))]
     tasks = [(section, section.task) for section in sections if section.task]
     questions = tuple(replace(section, steps=(step(task),)) for section, task in tasks)
     answers = sorted(sections, key=lambda section: section.task is None)

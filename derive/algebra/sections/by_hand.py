@@ -25,7 +25,7 @@ from derive.messages import say
 def solved_formulas(board: Board) -> dict[Symbol, Expr]:
     """Each parameter in terms of sums, and of those before it. Empty where that is impractical."""
     parameters = board.model.parameters
-    if len(parameters) > 2 or board.dependent:
+    if len(parameters) > 2 or board.verdict.dependent:
         return {}
     if len(parameters) == 1:
         return {k: over(board.moment(k), board.product_sum(k, k)) for k in parameters}
@@ -52,7 +52,7 @@ def _cramer(board: Board, theta: Symbol, other: Symbol) -> Expr:
 def solved_steps(board: Board) -> Iterator[Step]:
     formulas = solved_formulas(board)
     equations = [equal(theta, formula) for theta, formula in formulas.items()]
-    if board.dependent:
+    if board.verdict.dependent:
         yield result(
             say(
                 "Here it has none, whatever the data, because the features depend on one another. "

@@ -193,7 +193,7 @@ def _rescaled(board: Board) -> Iterator[Step]:
             "each parameter acts, descend on the rescaled one, and divide at the end. For {theta}:",
             theta=theta,
         ),
-        Together(equal(spread, sqrt(square, evaluate=False)), equal(theta, over(weight, spread))),
+        Together(equal(spread, sqrt(square, evaluate=False)), equal(weight, times(spread, theta))),
     )
     yield result(
         say("This cost may have several valleys. Descent finds one of them, so try several starts.")

@@ -143,26 +143,30 @@ def _distance(board: Board, gap: Expr) -> Step:
 
 
 def _adding_up(board: Board) -> Iterator[Step]:
-    convention, n = board.convention, board.letters.n
-    cost = Boxed(equal(board.cost_of_parameters, board.cost(board.residual)))
-    if convention.averaged:
-        message = say("We take the mean, so that the cost does not grow with the number of rows.")
+    n = board.letters.n
+    listed = add(*(cell for (cell,) in board.rows(row_cost(board.letters.residual))))
+    summed = board.sum(row_cost(board.residual))
+    if board.convention.averaged:
+        yield step(
+            say("We take the mean, so that the cost does not grow with the number of rows."),
+            equal(over(listed, n), times(over(1, n), summed)),
+        )
     else:
-        message = say("We add up the rows.")
-    if not convention.halved:
-        yield result(message, cost)
-        return
-    yield step(
-        message,
-        times(over(1, n) if convention.averaged else 1, board.sum(row_cost(board.residual))),
+        yield step(say("We add up the rows."), equal(listed, summed))
+    halved = say(
+        "The cost has a factor ½, to cancel the 2 that differentiating a square brings. "
+        "A positive factor does not move the minimum."
     )
     yield result(
-        say(
-            "We halve it, to cancel the 2 that differentiating a square brings. "
-            "A positive factor does not move the minimum."
-        ),
-        cost,
+        halved if board.convention.halved else say("So the cost is:"),
+        Boxed(equal(board.cost_of_parameters, board.cost(board.residual))),
+        *[equal(board.cost_of_parameters, board.cost(board.difference))] * _needs_reminder(board),
     )
+
+
+def _needs_reminder(board: Board) -> bool:
+    """Whether the residual goes by its letter, and yet is short enough to write out again."""
+    return board.residual != board.difference and len(board.slopes) <= MOST_LISTED
 
 
 def gradient_section(board: Board) -> Section:
@@ -173,4 +177,6 @@ def gradient_section(board: Board) -> Section:
         column(board.each(board.partial)),
     )
     message = say("The gradient is the column of these derivatives. It points straight uphill.")
-    return Section(say("The gradient"), (result(message, gradient),), say("Write the gradient."))
+    residual = equal(board.at(board.residual), board.at(board.difference))
+    steps = (result(message, gradient, *[residual] * _needs_reminder(board)),)
+    return Section(say("The gradient"), steps, say("Write the gradient."))

@@ -8,25 +8,30 @@ from derive.algebra.board import Board
 from derive.algebra.cost import row_cost
 from derive.algebra.notation import (
     Boxed,
+    Call,
     Marked,
+    Prime,
     equal,
     partial,
     times,
 )
 from derive.algebra.rewriting import replace, unmarked
-from derive.algebra.rules import differentiate, rule
+from derive.algebra.rules import C, N, U, V, differentiate, rule
 from derive.algebra.steps import Section, Step, result, step
 from derive.formula.evaluation import evaluated
-from derive.messages import say
+from derive.messages import Message, say
 
 
 def partials_section(board: Board, opened: Collection[Symbol]) -> Section:
     """The steps for each parameter in `opened`, and the result alone for the others."""
     parameters = board.model.parameters
     steps = [partial_step(board, theta) for theta in parameters if theta in opened]
-    if others := [theta for theta in parameters if theta not in opened]:
-        message = say("The same steps give the others. Only the inner derivative changes.")
-        steps.append(result(message, *(_outcome(board, theta) for theta in others)))
+    if others := [_outcome(board, theta) for theta in parameters if theta not in opened]:
+        if steps:
+            message = say("The same steps give the others. Only the inner derivative changes.")
+        else:
+            message = say("By the chain rule, each sums the residual times an inner derivative.")
+        steps.append(result(message, *others))
     task = say("Work out each partial derivative of {cost}.", cost=board.letters.cost)
     return Section(say("Each partial derivative"), tuple(steps), task)
 
@@ -37,36 +42,45 @@ def _outcome(board: Board, theta: Symbol) -> Expr:
 
 def partial_step(board: Board, theta: Symbol) -> Step:
     """∂J/∂θ, rule by rule."""
-    left, factor = partial(board.letters.cost, theta), board.factor()
-    residual = board.at(board.residual)
-    share, inner = row_cost(residual), partial(residual, theta)
     chained = replace(rule(row_cost(board.difference), theta)[1], _shortened(board, theta))
-
-    def summed(term: Expr) -> Expr:
-        return times(factor, board.sum(term))
-
     steps = (
-        step(
-            say("The derivative of a sum is the sum of the derivatives.")
-            if factor == 1
-            else say(
-                "The factor stays in front. The derivative of a sum is the sum of the derivatives."
-            ),
-            equal(left, partial(summed(share), theta), summed(Marked(partial(share, theta)))),
-        ),
-        step(
-            say(
-                "Chain rule, (g∘u)′ = g′(u) u′: the square gives twice its inside, "
-                "times the inner derivative."
-            ),
-            equal(left, summed(Marked(chained))),
-        ),
+        _through_the_sum(board, theta),
+        _chain_rule(board, theta, chained),
         Step(say("Now the inner derivative."), steps=tuple(_inner_steps(board, theta))),
-        *_finish(board, theta, chained, inner),
+        *_finish(board, theta, chained),
     )
     if len(board.model.parameters) == 1:
         return Step(say("With respect to {theta}", theta=theta), steps=steps)
     return Step(say("With respect to {theta}, holding the others fixed", theta=theta), steps=steps)
+
+
+def _line(board: Board, theta: Symbol, term: Expr, *before: Expr) -> Expr:
+    """∂J/∂θ, as the cost's factor times the sum of `term`."""
+    summed = times(board.factor(), board.sum(term))
+    return equal(partial(board.letters.cost, theta), *before, summed)
+
+
+def _through_the_sum(board: Board, theta: Symbol) -> Step:
+    share = Marked(partial(row_cost(board.at(board.residual)), theta))
+    return step(
+        say("The derivative of a sum is the sum of the derivatives.")
+        if board.factor() == 1
+        else say(
+            "The factor stays in front. The derivative of a sum is the sum of the derivatives."
+        ),
+        _line(board, theta, share, partial(board.cost(board.residual), theta)),
+    )
+
+
+def _chain_rule(board: Board, theta: Symbol, chained: Expr) -> Step:
+    g, u = board.letters.outer, board.letters.inner
+    return step(
+        say(
+            "Chain rule, {law}: the square gives twice its inside, times the inner derivative.",
+            law=equal(Prime(Call(g, u)), times(Call(Prime(g), u), Prime(u))),
+        ),
+        _line(board, theta, Marked(chained)),
+    )
 
 
 def _shortened(board: Board, theta: Symbol) -> dict[Expr, Expr]:
@@ -77,34 +91,36 @@ def _shortened(board: Board, theta: Symbol) -> dict[Expr, Expr]:
 def _inner_steps(board: Board, theta: Symbol) -> Iterator[Step]:
     left = partial(board.at(board.letters.residual), theta)
     difference = board.at(board.difference)
-    *early, last = differentiate(difference, theta)
-    start = [partial(difference, theta)]
-    for rewrite in early:
-        yield step(rewrite.message, equal(left, *start, rewrite.shown))
-        start = []
-    same = unmarked(last.shown) == last.result
-    yield step(last.message, equal(left, *start, last.shown, *([] if same else [last.result])))
+    rewrites = list(differentiate(difference, theta))
+    first, last = rewrites[0], rewrites[-1]
+    for rewrite in rewrites:
+        start = [partial(difference, theta)] * (rewrite is first)
+        end = [last.result] * (rewrite is last and unmarked(last.shown) != last.result)
+        yield step(_lettered(board, rewrite.message), equal(left, *start, rewrite.shown, *end))
     slope = board.at(board.slopes[theta])
     if evaluated(slope) != evaluated(last.result):
         yield step(say("Simplify."), equal(left, Marked(slope)))
 
 
-def _finish(board: Board, theta: Symbol, chained: Expr, inner: Expr) -> Iterator[Step]:
-    left, slope = partial(board.letters.cost, theta), board.at(board.slopes[theta])
+def _lettered(board: Board, message: Message) -> Message:
+    """State a rule in letters that the model leaves free."""
+    letters = board.letters
+    free = {U: letters.inner, V: letters.direction, C: letters.constant, N: letters.exponent}
+    return Message(message.template, tuple((key, replace(v, free)) for key, v in message.values))
+
+
+def _finish(board: Board, theta: Symbol, chained: Expr) -> Iterator[Step]:
+    slope, outcome = board.at(board.slopes[theta]), Boxed(_outcome(board, theta))
     if slope == 0:
         message = say(
-            "Every term is 0: the gradient cannot tell which way to move {theta}.", theta=theta
+            "Every term is 0: the gradient cannot say where to move {theta}.", theta=theta
         )
-        yield result(message, Boxed(_outcome(board, theta)))
+        yield result(message, outcome)
         return
-    filled = times(
-        *(Marked(slope) if f == inner else f for f in chained.args if (f, slope) != (inner, 1))
-    )
-    yield step(
-        say("Put it back in the sum."), equal(left, times(board.factor(), board.sum(filled)))
-    )
+    found = Marked(slope) if slope != 1 else slope
+    filled = times(*(found if factor.is_Derivative else factor for factor in chained.args))
+    yield step(say("Put it back in the sum."), _line(board, theta, filled))
     if board.convention.halved:
-        message = say("The 2 comes out of the sum and cancels the ½.")
+        yield result(say("The 2 comes out of the sum and cancels the ½."), outcome)
     else:
-        message = say("The 2 comes out of the sum.")
-    yield Step(message, (Boxed(_outcome(board, theta)),), is_result=True)
+        yield result(say("The 2 comes out of the sum."), outcome)
