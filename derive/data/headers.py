@@ -8,7 +8,7 @@ import numpy as np
 from derive.data.grid import Grid, Mask
 from derive.data.layout import Layout, count
 from derive.data.spelling import BLANKS, TEXT, VALUE
-from derive.data.table import quoted
+from derive.data.table import Floats, quoted
 from derive.errors import InputError
 from derive.messages import Message, say, say_count
 
@@ -78,18 +78,17 @@ def _tidy(name: str) -> str:
     return re.sub(r"^'(.*)'$", r"\1", re.sub(r"\s*[\r\n]\s*", " ", name)).strip(BLANKS)
 
 
-def _counts_rows(grid: Grid, column: int, keep: Mask) -> bool:
-    values = grid.values[column][keep]
+def counts_rows(values: Floats) -> bool:
     return bool(values[0] in (0, 1) and (values[1:] == values[:-1] + 1).all())
 
 
 def _are_labels(grid: Grid, keep: Mask, last: int) -> bool:
-    labels = (grid.kinds[0][keep] & TEXT).all() or _counts_rows(grid, 0, keep)
+    labels = (grid.kinds[0][keep] & TEXT).all() or counts_rows(grid.values[0][keep])
     return bool(labels and grid.kinds[last][keep].all() and (grid.kinds[last][keep] & VALUE).any())
 
 
 def _is_index(grid: Grid, column: int, name: str, keep: Mask) -> bool:
-    return bool(re.fullmatch(INDEX_NAMES, name)) and _counts_rows(grid, column, keep)
+    return bool(re.fullmatch(INDEX_NAMES, name)) and counts_rows(grid.values[column][keep])
 
 
 def _check_widths(grid: Grid, layout: Layout, keep: Mask, named: int | None) -> None:

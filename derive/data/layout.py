@@ -7,7 +7,7 @@ import numpy as np
 
 from derive.data.grid import Grid, Mask
 from derive.data.options import AmbiguousError
-from derive.data.spelling import COMMENT, GARBLED, MISSING, RULE, TEXT, UNITS, VALUE
+from derive.data.spelling import COMMENT, GARBLED, MISSING, TEXT, UNITS, VALUE
 from derive.data.table import Indices, shorten
 from derive.errors import InputError
 from derive.messages import say
@@ -89,7 +89,7 @@ def _rows_of_names(grid: Grid, numeric: Mask, full: Mask, anchor: int) -> Indice
     """The rows above the data that have words over the most columns."""
     kinds = grid.kinds[:, : anchor + PREAMBLE]
     used = np.flatnonzero((kinds[:, full[: kinds.shape[1]]] != 0).any(1))
-    words = (kinds & (TEXT | MISSING)).astype(bool) & ~(kinds & (RULE | GARBLED)).astype(bool)
+    words = (kinds & (TEXT | MISSING)).astype(bool) & ~(kinds & GARBLED).astype(bool)
     candidate = (kinds[numeric] & TEXT).any(0) & ~(kinds[numeric] & VALUE).any(0)
     named = count(words[used[1:] if len(used) > 1 else used]) * candidate  # an index has no name
     rows = np.flatnonzero(named[:anchor])

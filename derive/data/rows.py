@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from derive.data.grid import Grid, Mask
 from derive.data.layout import Layout, count
 from derive.data.options import AmbiguousError
-from derive.data.spelling import BLANKS, COMMENT, GARBLED, RULE, SUMMARY, TEXT, VALUE
+from derive.data.spelling import BLANKS, COMMENT, GARBLED, SUMMARY, TEXT, VALUE
 from derive.data.table import Floats, shorten
 from derive.messages import Message, say, say_count
 
@@ -17,7 +17,7 @@ Reasons = list[tuple[Message, Mask]]
 
 def sort_rows(grid: Grid, layout: Layout) -> tuple[Mask, list[Message]]:
     """The rows to keep, but for totals, which are told by their numbers."""
-    filled = count(grid.kinds != 0)
+    filled = count(grid.has(TEXT | VALUE))
     keep, notes = filled > 0, []
     if layout.header is not None:
         keep[layout.header] = False
@@ -25,9 +25,11 @@ def sort_rows(grid: Grid, layout: Layout) -> tuple[Mask, list[Message]]:
     for reason, rows in _reasons(grid, layout, filled):
         notes += left_out(grid, rows & keep, reason)
         keep &= ~rows
-    if blank:
-        notes.append(say_count("Left out {n} empty row.", "Left out {n} empty rows.", int(blank)))
-    return keep, notes
+    return keep, notes + empty_rows(int(blank))
+
+
+def empty_rows(n: int) -> list[Message]:
+    return [say_count("Left out {n} empty row.", "Left out {n} empty rows.", n)] if n else []
 
 
 def left_out(grid: Grid, rows: Mask, reason: Message) -> list[Message]:
@@ -57,7 +59,7 @@ def _reasons(grid: Grid, layout: Layout, filled: np.ndarray) -> Reasons:
     first, last = data[[0, -1]] if len(data) else (0, len(filled))
     comment = (grid.kinds[0] & COMMENT).astype(bool) & ~layout.full
     comment &= layout.numeric[0] | ~has_value | misplaced
-    lone = (filled == 1) & (filled[layout.full].max() > 1)
+    lone = (count(grid.kinds != 0) == 1) & (filled[layout.full].max() > 1)
     remark = words & ((misplaced & (lone | (position < first))) | (position > last))
     # After a blank line, even a label with a number is a footer.
     gap = np.flatnonzero(filled[last:] == 0)
@@ -67,14 +69,8 @@ def _reasons(grid: Grid, layout: Layout, filled: np.ndarray) -> Reasons:
         (say("above the table"), position < layout.start),
         (say("units"), position == (-1 if layout.units is None else layout.units)),
         (say("a repeated header"), _repeats(grid, layout, misplaced & (position >= layout.start))),
-        (say("a ruled line"), _ruled(grid, kinds, filled)),
         (say("a remark, not data"), comment | remark),
     ]
-
-
-def _ruled(grid: Grid, kinds: np.ndarray, filled: np.ndarray) -> Mask:
-    some = (kinds & RULE).astype(bool)
-    return np.asarray(some & (count(grid.has(RULE)) == filled)) if some.any() else some
 
 
 def _repeats(grid: Grid, layout: Layout, suspects: Mask) -> Mask:
@@ -119,7 +115,7 @@ def _confirmed(values: Floats, numeric: Mask, data: Mask, labelled: Mask) -> Mas
         for total, n in ((sums, counts), (np.diff(sums, prepend=0), np.diff(counts, prepend=0))):
             stated = values[column, rows]
             mean = total / np.maximum(n, 1)
-            found[rows] |= (n > 1) & (_close(stated, total) | _close(stated, mean))
+            found[rows] |= (n > 1) & (close_to(stated, total) | close_to(stated, mean))
     return found
 
 
@@ -130,7 +126,7 @@ def _is_total(
     above = values[:, :last]
     columns = np.flatnonzero(numeric & np.isfinite(values[:, last]))
     sums = len(columns) > 0 and all(
-        _close(values[c, last], np.nansum(above[c], where=data[:last]))
+        close_to(values[c, last], np.nansum(above[c], where=data[:last]))
         and np.count_nonzero(abs(above[c][data[:last]]) > 0) >= FEWEST_SUMMED
         for c in columns
     )
@@ -150,6 +146,6 @@ def _is_total(
     return False
 
 
-def _close(stated: Floats, computed: Floats) -> Mask:
+def close_to(stated: Floats, computed: Floats) -> Mask:
     """Equal but for the rounding of a sheet's display, and not merely both zero."""
     return np.asarray(np.isclose(stated, computed, rtol=2e-4, atol=0) & (computed != 0))

@@ -15,12 +15,13 @@ POINT, COMMA = 16, 32  # the decimal mark that a number shows
 EITHER = 64  # that mark could as well be grouping thousands
 UNIT = 128  # a number with a currency, a unit or a percent sign
 WORD = 256  # a missing value that could be a category: NA is also North America
-COMMENT, RULE, SUMMARY = 512, 1024, 2048
-GARBLED = 4096  # numbers run together, as when a line is split at the wrong mark, or <5
+COMMENT, SUMMARY = 512, 1024
+GARBLED = 2048  # numbers run together, as when a line is split at the wrong mark, or <5
 VALUE = NUMBER | TIME
 
 BLANKS = " \t\r\n\x00\x1a\u00a0\u2007\u2009\u200b\u200e\u200f\u202a\u202c\u202f\u3000\ufeff"
 SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
+SHAPE_OF_TEXT = str.maketrans("012345678", "9" * 9)
 
 _GAP = "[ \u00a0\u2007\u2009\u202f]"
 _CURRENCY = (
@@ -44,12 +45,11 @@ _NUMBER = (
 _PLAIN_SIGNS = str.maketrans("−–‐‑－⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "------+0123456789")
 _INFINITY = f"(?i:{_SIGN}?(?:inf|infinity|∞))"
 _WORDS = {
-    MISSING | RULE: "[-=_:+*~─═┼ ]{3,}",
     MISSING | WORD: "(?i:na|nd|nc|nr|none|nil|unknown|blank|empty|[-−–—*])",
     MISSING: (
         "(?i:[-+]?nan|nat|null|missing|no data|not available|undefined|manquant|inconnu|[\\\\]n"
         "|n[./] ?[adcrv][.]?|k[.] ?a[.]|<na>|[(](?:blank|null|empty|none)[)]|[.?…:]|[.?-]{2}"
-        "|#(?:n/[ad]|na|nv|[a-zà-ü/9]+[!?])|#{2,})"
+        "|#(?:n/[ad]|na|nv|[a-zà-ü/9]+[!?])|#{2,}|[-=_:+*~─═┼ ]{3,})"
     ),
     TEXT | COMMENT: "(?s:(?:#|//).*)",
     TEXT | SUMMARY: (
@@ -73,7 +73,7 @@ class Spelling(NamedTuple):
 
 
 def spell(cell: str) -> Spelling:
-    return spell_shape(re.sub("[0-8]", "9", cell))
+    return spell_shape(cell.translate(SHAPE_OF_TEXT))
 
 
 def spell_shape(shape: str) -> Spelling:

@@ -19,7 +19,12 @@ def files():
     short = line.round(2)
     yield "10⁶ rows of 17 digits", line.to_csv(index=False), {}, True
     yield "10⁶ rows of 2 decimals", short.to_csv(index=False), {}, True
-    yield "10⁶ rows of 3 decimals", (short / 1e3 + 1).to_csv(index=False, float_format="%.3f"), {}, True
+    yield (
+        "10⁶ rows of 3 decimals",
+        (short / 1e3 + 1).to_csv(index=False, float_format="%.3f"),
+        {},
+        True,
+    )
     gaps = short.mask(rng.random(short.shape) < 0.01)
     yield "10⁶ rows, some NA", gaps.to_csv(index=False, na_rep="NA"), {}, True
     dated = short.assign(

@@ -204,7 +204,7 @@ def test_headers_with_spaces_over_spaced_columns(header, expected):
         ("x,y\n1,1\n2,1\n3,2\n4,4\n5,8\n", 5),
         ("0,1\n0.5,1.6\n1,2.7\n", 3),
         ("2000,2010\n2001,2050\n2002,2090\n", 3),
-        ("x,y\nNA,NA\n1,2\n2,4\n", 3),
+        ("x,y\nNA,NA\n1,2\n2,4\n3,NA\n", 3),
         ("x,y\n,5\n1,2\n2,4\n3,\n", 4),
         ("name,x,y\nAda,,\nBob,1,2\nEve,2,5\n", 3),
         ("name,x,y\nShell,1,2\nTotal,7,3\nEni,2,5\nBP,4,4\n", 4),
