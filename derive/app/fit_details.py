@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from derive.app.figure import show_figure
-from derive.app.layout import markdown_table, parameter_cells
+from derive.app.layout import markdown_table, parameter_label
 from derive.app.scene import Scene
 from derive.app.voice import inert, markdown, tr
 from derive.fitting.fit import Fit, fit_observations
@@ -34,13 +34,13 @@ def solvers(scene: Scene, exact: Fit, in_full: bool) -> None:
 
 
 def tests(scene: Scene, fit: Fit, level: float, in_full: bool) -> None:
-    names, measures = parameter_cells(fit.model), quality(fit)
+    name, measures = partial(parameter_label, fit.model), quality(fit)
     if not fit.dof:
         st.info(tr("No row is left over to measure the noise: add rows or remove parameters."))
         return
     markdown_table(
         [say("Parameter"), say("From"), say("To"), say("t"), say("p")],
-        [(names[e.parameter], *_test(e, scene.lang, in_full)) for e in estimates(fit, level)],
+        [(name(e.parameter), *_test(e, scene.lang, in_full)) for e in estimates(fit, level)],
     )
     write_measure = write_in_full if in_full else partial(write_digits, digits=6)
     st.markdown(
@@ -72,8 +72,11 @@ def _side_by_side(scene: Scene, fits: tuple[Fit, Fit], in_full: bool) -> None:
     unknown = {name for fit in fits for name in fit.undetermined}
     values = zip(*(fit.params.values() for fit in fits), strict=True)
     rows = [
-        (label, *([tr("undetermined")] * 2 if name.name in unknown else map(cell, pair)))
-        for (name, label), pair in zip(parameter_cells(scene.model).items(), values, strict=True)
+        (
+            parameter_label(scene.model, name),
+            *([tr("undetermined")] * 2 if name.name in unknown else map(cell, pair)),
+        )
+        for name, pair in zip(scene.model.parameters, values, strict=True)
     ]
     markdown_table(
         [say("Parameter"), say("Normal equation"), say("Gradient descent")],

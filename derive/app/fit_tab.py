@@ -6,7 +6,7 @@ import streamlit as st
 
 from derive.app import fit_details, nonlinear_panel, prediction_panel, settings
 from derive.app.figure import show_figure
-from derive.app.layout import fold, markdown_table, parameter_cells, pick
+from derive.app.layout import fold, markdown_table, parameter_label, pick
 from derive.app.scene import Scene
 from derive.app.voice import inert, markdown, plain, tr
 from derive.fitting.bands import has_effect
@@ -23,7 +23,7 @@ LEVEL = settings.choice("fit_level", 95, LEVELS)
 EFFECT = settings.text("fit_effect")
 TURN = settings.number("fit_turn", AZIMUTH, -180, 180)
 IN_FULL = settings.flag("fit_full", False)
-SETTINGS = (LEVEL, EFFECT, TURN, IN_FULL)
+SETTINGS = (LEVEL, EFFECT, TURN, IN_FULL, *nonlinear_panel.SETTINGS)
 LONGEST_FORMULA = 40  # parameters; past that, the table alone is easier to read
 
 
@@ -48,6 +48,8 @@ def show(scene: Scene) -> None:
             st.warning(" ".join(map(markdown, open_questions)))
         for warning in diagnosis.warnings:
             st.warning(markdown(warning))
+    if not scene.verdict.is_linear:
+        nonlinear_panel.compare_log_form(scene, fit)
     _details(scene, fit, diagnosis, level)
 
 
@@ -73,10 +75,10 @@ def _fit(scene: Scene) -> Fit | None:
 
 
 def _estimates(scene: Scene, fit: Fit) -> None:
-    rows, names = estimate_rows(fit, scene.lang, IN_FULL.value), parameter_cells(fit.model)
+    rows = estimate_rows(fit, scene.lang, IN_FULL.value)
     markdown_table(
         [say("Parameter"), say("Estimate"), say("Standard error")],
-        [(names[name], *map(inert, cells)) for name, *cells in rows],
+        [(parameter_label(fit.model, name), *map(inert, cells)) for name, *cells in rows],
     )
     st.toggle(tr("Full precision"), key=IN_FULL.key)
     st.markdown(" ".join(map(markdown, scene.remember("quality", lambda: [*on_quality(fit)], fit))))

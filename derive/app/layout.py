@@ -35,9 +35,12 @@ def math_cell(latex: str) -> str:
     return "$" + latex.replace(r"\|", r"\Vert ").replace("|", r"\vert ") + "$"
 
 
+def parameter_label(model: Model, parameter: Symbol) -> str:
+    return math_cell(to_latex(parameter, colours=parameter_colours(model)))
+
+
 def parameter_cells(model: Model) -> dict[Symbol, str]:
-    colours = parameter_colours(model)
-    return {name: math_cell(to_latex(name, colours=colours)) for name in model.parameters}
+    return {parameter: parameter_label(model, parameter) for parameter in model.parameters}
 
 
 def pick(label: str, columns: Sequence[str], setting: Setting[str]) -> str:

@@ -16,7 +16,7 @@ from derive.messages import Message, say
 
 FALSE_ALARMS = 0.005  # the share of right models that each test may accuse
 SMALLEST_BEND = 0.03  # of the residuals' sum of squares; on many rows, less is sure but idle
-WAVES = (1, 4)  # how many shapes each test for a curve tries at once
+WAVES = (1, 2, 5)  # how many shapes each test for a curve tries at once
 NEARLY_ONE = 1 - 1e-9
 
 
@@ -59,7 +59,7 @@ def _outlier(fit: Fit, studentised: Floats, cook: Floats) -> tuple[int, Message]
     row = int(np.nan_to_num(np.abs(studentised)).argmax())
     chance = 2 * fit.n * stdtr(fit.dof - 1, -abs(studentised[row]))  # Bonferroni's bound
     share = (fit.residuals[row] / fit.residual_norm) ** 2
-    if not (chance < FALSE_ALARMS and (cook[row] > 1 or share > 1 / 3)):
+    if not (chance < FALSE_ALARMS and (cook[row] > 1 or share > 1 / 2)):
         return None
     return row, say(
         "Row {row} dominates the fit: it lies far from the trend of the others. "
@@ -130,15 +130,18 @@ def _missing_shapes(values: Floats, basis: Floats) -> Floats:
 def _chance(shapes: Floats, residuals: Floats, leverage: Floats, rank: int) -> float:
     """The p-value for adding these shapes to the model.
 
-    The F test takes uneven noise or one wild row for a curve, so the HC3 test must agree.
+    The F test takes uneven noise or one wild row for a curve, so a robust test must agree.
+    That one has little power on few rows, and is asked for less there.
     """
-    k, weights = shapes.shape[1], residuals @ shapes
-    dof, left = len(residuals) - rank - k, residuals - shapes @ weights
+    (n, k), weights = shapes.shape, residuals @ shapes
+    dof, left = n - rank - k, residuals - shapes @ weights
     if dof < 2 or weights @ weights <= SMALLEST_BEND * (residuals @ residuals):
         return 1.0
     noise = max(rms(left), 1e-12)
+    plain = weights @ weights / (noise**2 * n / dof)
+    # HC3's errors, which shade into the safer ones of a score test as the rows grow many.
     slack = np.maximum(1 - leverage - np.vecdot(shapes, shapes), 1e-6)
-    scores = shapes * (np.maximum(np.abs(left), 1e-3 * noise) / slack)[:, None]
+    errors = np.abs(left + (residuals - left) * n / (n + 200)) / slack
+    scores = shapes * np.maximum(errors, 1e-3 * noise)[:, None]
     robust = weights @ np.linalg.solve(scores.T @ scores, weights)
-    plain = weights @ weights / (noise**2 * len(left) / dof)
-    return float(fdtrc(k, dof, min(plain, robust) / k))
+    return float(max(fdtrc(k, dof, plain / k), fdtrc(k, dof, robust / k) / (1 + (80 / n) ** 2)))
