@@ -8,6 +8,7 @@ import numpy as np
 
 from derive.algebra.linearity import check
 from derive.data.reader import as_table
+from derive.errors import InputError
 from derive.fitting.evaluate import lambdified
 from derive.fitting.inputs import some_rows
 from derive.fitting.linear import linear_problem, solver_errors
@@ -15,6 +16,7 @@ from derive.fitting.nonlinear import nonlinear_problem, solve_nonlinear
 from derive.fitting.observations import Observations, observe
 from derive.formula.model import Model
 from derive.formula.parser import as_model
+from derive.messages import say
 from solvers import Bowl, GradientDescent, History, NonlinearProblem, Solution
 from solvers.curvature import Curvature
 from solvers.curved import Curved
@@ -24,6 +26,7 @@ from solvers.scaling import Scaling
 DRAWN_ROWS = 150
 # A rejected model's cost has no short form, so that every point of its map reads every row.
 SURFACE_ROWS = 1_000
+HUGE = 1e280  # leaves a diverging run room to grow
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +59,14 @@ class Terrain:
 
     def curvature(self, scale: bool) -> Curvature:
         """Of the parameters that move. For a rejected model, it holds near the lowest point."""
-        if isinstance(self.problem, Bowl):
-            return self.problem.curvature(scale)
-        theta = self.lowest.theta
-        scaling = Curved(self.problem, theta, scale).scaling
-        jacobian = np.nan_to_num(
-            scaling.standardise(self.problem.jacobian(theta)), posinf=0, neginf=0
-        )
-        return Curvature.of(jacobian, self.problem.cost_factor)
+        problem, theta = self.problem, self.lowest.theta
+        if isinstance(problem, Bowl):
+            found = problem.curvature(scale)
+        else:
+            jacobian = Curved(problem, theta, scale).scaling.standardise(problem.jacobian(theta))
+            found = Curvature.of(np.where(np.isfinite(jacobian), jacobian, 0), problem.cost_factor)
+        # On flat ground every rate does the same, so any curvature serves.
+        return found if found.largest > 1 / HUGE else Curvature.of(np.eye(len(theta)), 0.5)
 
     def predict(self, thetas: Array, inputs: tuple[Array, ...], rows: int) -> Array:
         """The model's values: one row for each Θ, one column for each row of the inputs."""
@@ -95,14 +98,27 @@ class Run:
 
 
 def survey(model: Model | str, data: Any, cost: str = "half_mean") -> Terrain:
+    """`data` is a table, a path, a DataFrame or a mapping of columns."""
     table = as_table(data)
     model = as_model(model, table.headers)
-    sample = observe(model, table)
-    if check(model).is_linear:
-        problem = linear_problem(model, sample, cost)
-        with solver_errors(problem):
-            bowl = Bowl.of(problem)
-        return Terrain(model, sample, len(sample), bowl, bowl.exact)
+    terrain = (_bowl if check(model).is_linear else _hills)(model, observe(model, table), cost)
+    with np.errstate(over="ignore"):
+        heights = np.square(terrain.drawn.response).sum(), terrain.lowest.cost
+    if not max(*heights, terrain.curvature(scale=False).largest) < HUGE:
+        raise InputError(
+            say("These numbers are too large for a map of the cost: use larger units.")
+        )
+    return terrain
+
+
+def _bowl(model: Model, sample: Observations, cost: str) -> Terrain:
+    problem = linear_problem(model, sample, cost)
+    with solver_errors(problem):
+        bowl = Bowl.of(problem)
+    return Terrain(model, sample, len(sample), bowl, bowl.exact)
+
+
+def _hills(model: Model, sample: Observations, cost: str) -> Terrain:
     part = _thinned(sample, SURFACE_ROWS)
     lowest = solve_nonlinear(model, part, cost=cost).solution
     return Terrain(model, part, len(sample), nonlinear_problem(model, part, cost), lowest)

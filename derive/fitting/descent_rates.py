@@ -100,7 +100,7 @@ def scaling_compared(terrain: Terrain, run: Run) -> list[Message]:
     assert isinstance(bowl, Bowl)
 
     def figures(scale: bool) -> dict[str, object]:
-        curvature = bowl.curvature(scale)
+        curvature = terrain.curvature(scale)
         (steps,) = expected_steps(bowl, scale, run.start, [curvature.fastest_rate], tolerance)
         condition = rounded(curvature.condition)
         shown = int(condition) if 100 <= condition < 1e9 else condition
