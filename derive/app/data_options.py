@@ -1,6 +1,6 @@
 """The visitor's answers on how to read one source of data, and the controls that give them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -81,6 +81,14 @@ def ask(question: AmbiguousError, answers: Answers) -> None:
         format_func=labels.__getitem__,
         **answers.bind(question.option, None, "question"),
     )
+
+
+def offer_codes(codes: Iterable[str], answers: Answers) -> None:
+    """One click declares a likely code for a missing value."""
+    for code in sorted({*codes}):
+        declared = "; ".join(filter(None, [answers.get("missing"), code]))
+        label = tr("Treat {code} as missing", code=code)
+        st.button(label, on_click=answers.set, args=("missing", declared))
 
 
 def controls(answers: Answers, names: Sequence[str] = (*LABELS,)) -> None:

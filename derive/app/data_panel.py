@@ -11,6 +11,8 @@ from derive.app import data_editor, data_options, settings
 from derive.app.data_options import Answers
 from derive.app.scene import remember
 from derive.app.voice import markdown, plain, tr
+from derive.data.axes import default_axes
+from derive.data.codes import likely_codes
 from derive.data.examples import EXAMPLES
 from derive.data.options import MAX_BYTES, AmbiguousError
 from derive.data.reader import read_table
@@ -45,7 +47,9 @@ def show() -> Table | None:
     if table is not None:
         summary(table)
         _pick_columns(table)
-    if table is not None and source != "example":
+    if table is not None and picked():
+        codes = remember("likely codes", table, lambda: likely_codes(table))
+        data_options.offer_codes(codes.values(), ANSWERS[source])
         _controls()
     return table
 
@@ -67,18 +71,10 @@ def picked() -> bool:
 
 
 def assignment(table: Table) -> dict[str, str]:
-    """The columns that x and y read: as picked, or else the first and last that hold numbers."""
-    usable = _usable(table)
+    """The columns that x and y read, but for those that have these very names."""
     answers = ANSWERS[SOURCE.value]
-    named = {header.lower(): header for header in reversed(usable)}
-    x, y = (answers.get(n) if answers.get(n) in usable else named.get(n) for n in "xy")
-    y = y or next((h for h in reversed(usable) if h != x and not table.time_scale(h)), None)
-    x = x or next((header for header in usable if header != y), None)
-    return {
-        name: header
-        for name, header in (("x", x), ("y", y))
-        if header not in (None, name) and header
-    }
+    axes = default_axes(table, {name: answers.get(name) for name in "xy"})
+    return {name: header for name, header in axes.items() if header != name}
 
 
 def summary(table: Table) -> None:
@@ -97,7 +93,12 @@ def summary(table: Table) -> None:
 def _select_source() -> str:
     labels = {source: markdown(label) for source, label in SOURCES.items()}
     st.segmented_control(
-        tr("Data"), labels, format_func=labels.get, key=SOURCE.key, required=True, width="stretch"
+        tr("Data"),
+        labels,
+        format_func=labels.__getitem__,
+        key=SOURCE.key,
+        required=True,
+        width="stretch",
     )
     return SOURCE.value
 
@@ -134,7 +135,7 @@ def _file() -> Table | None:
 
 
 def _keep_upload() -> None:
-    """The widget forgets its file once hidden. Answers about the previous file do not carry over."""
+    """The widget forgets its file once hidden. Answers about the previous file are dropped."""
     st.session_state["upload"] = st.session_state["_uploader"]
     ANSWERS["file"].clear()
 
@@ -185,12 +186,6 @@ def _read(identity: Hashable, data: bytes, **fixed: Any) -> Table:
 def _controls() -> None:
     names = ("decimal", "day_first") if SOURCE.value == "type" else (*data_options.LABELS,)
     data_options.controls(ANSWERS[SOURCE.value], names)
-
-
-def _usable(table: Table) -> list[str]:
-    """The columns of numbers or times; all of them if too few, so that the error names a cell."""
-    usable = [header for header in table.headers if not table.is_text(header)]
-    return usable if len(usable) >= 2 else [*table.headers]
 
 
 def _pick_columns(table: Table) -> None:

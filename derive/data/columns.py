@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from derive.data import dates
-from derive.data.grid import Grid, Mask, digits_of, shapes_of
+from derive.data.grid import Grid, Kinds, Mask, digits_of, shapes_of
 from derive.data.options import AmbiguousError
 from derive.data.spelling import BLANKS, MISSING, NUMBER, TEXT, TIME, UNIT, WORD, spell_shape
 from derive.data.table import TRUTH, Column, Floats, Stray, write_cell
@@ -26,9 +27,9 @@ class Cells:
     keep: Mask
     name: str
 
-    @property
-    def kinds(self) -> np.ndarray:
-        return self.grid.kinds[self.column][self.keep]
+    @cached_property
+    def kinds(self) -> Kinds:
+        return np.asarray(self.grid.kinds[self.column][self.keep])
 
     def strings(self) -> pa.Array:
         return self.grid.strings(self.column).filter(self.keep).combine_chunks()

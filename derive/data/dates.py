@@ -54,7 +54,7 @@ class TimeShape:
 
     @property
     def short_year(self) -> bool:
-        return self.places["year"].stop - self.places["year"].start <= 2
+        return bool(self.places["year"].stop - self.places["year"].start <= 2)
 
     @property
     def is_ambiguous(self) -> bool:
@@ -109,7 +109,7 @@ def to_times(shape: TimeShape, digits: NDArray[np.uint8], day_first: bool) -> ND
         order = ("day", "month") if day_first else ("month", "day")
         fields |= dict(zip(order, (fields["first"], fields["next"]), strict=True))
     clock = _clock(shape, fields, digits)
-    return _day(shape, fields) + clock if shape.is_date else clock
+    return np.asarray(_day(shape, fields) + clock if shape.is_date else clock)
 
 
 def _integer(digits: NDArray[np.uint8]) -> Integers:

@@ -17,8 +17,8 @@ def settle(grid: Grid, numeric: Mask, keep: Mask, decimal: str | None) -> Floats
     The cell's own column decides, then the user, then the other columns.
     """
     doubtful = grid.has(EITHER) & keep
-    columns = np.flatnonzero(doubtful.any(1) & numeric)
-    if not len(columns):
+    columns = np.flatnonzero(doubtful.any(1) & numeric).tolist()
+    if not columns:
         return grid.values
     shown = np.bitwise_or.reduce(grid.kinds * (keep & ~doubtful), 1) & (POINT | COMMA)
     general = MARKS.get(decimal or "") or np.bitwise_or.reduce(shown[numeric])
@@ -39,7 +39,7 @@ def settle(grid: Grid, numeric: Mask, keep: Mask, decimal: str | None) -> Floats
 def _ask(grid: Grid, column: int, row: int) -> AmbiguousError:
     return AmbiguousError(
         say(
-            "In “{cell}”, row {row}, the mark could be decimal or could group thousands: say which.",
+            "In “{cell}”, row {row}, the mark could be decimal or group thousands: say which.",
             cell=grid.text(column, row),
             row=str(row + 1),
         ),

@@ -106,6 +106,7 @@ EXAMPLES = {
         "y = a x_1 + b x_2 + c x_3 + d",
         say("The fit can no longer be drawn whole: look at one variable with the others held."),
         _curve(lambda u, v, w: 3 * u - 2 * v + w + 5, 2, 60, x1=(0, 10), x2=(0, 10), x3=(0, 10)),
+        seed=2,
     ),
     "surface": Example(
         say("A polynomial in two variables"),

@@ -92,11 +92,13 @@ def from_objects(columns: Iterable[Sequence[object]]) -> Grid:
 def _as_text(cell: Any) -> str | None:
     if isinstance(cell, float):
         return None
+    if isinstance(cell, bool):
+        return str(cell)
     if isinstance(cell, datetime.timedelta):
         return write_cell(np.timedelta64(cell))
     if isinstance(cell, datetime.date | datetime.time):
         return cell.isoformat()
-    return None if isinstance(cell, Real | Decimal) and type(cell) is not bool else write_cell(cell)
+    return None if isinstance(cell, Real | Decimal) else write_cell(cell)
 
 
 def _bytes(cells: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:

@@ -1,6 +1,7 @@
 """The columns to keep and their names, checked against the rows under them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -75,6 +76,7 @@ def _written_names(
 
 
 def _tidy(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
     return re.sub(r"^'(.*)'$", r"\1", re.sub(r"\s*[\r\n]\s*", " ", name)).strip(BLANKS)
 
 

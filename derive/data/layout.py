@@ -99,7 +99,7 @@ def _rows_of_names(grid: Grid, numeric: Mask, full: Mask, anchor: int) -> Indice
         rows = np.flatnonzero(complete)[:1]
     rows = rows[named[rows] == named[rows].max(initial=0)]
     comments = (kinds[0, rows] & COMMENT).astype(bool)
-    return rows if comments.all() else rows[~comments]
+    return np.asarray(rows if comments.all() else rows[~comments])
 
 
 def _header(grid: Grid, rows: Indices) -> int:

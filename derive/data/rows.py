@@ -78,7 +78,7 @@ def _repeats(grid: Grid, layout: Layout, suspects: Mask) -> Mask:
     found, rows = np.zeros_like(suspects), np.flatnonzero(suspects)
     for original in {layout.header, layout.units} - {None} if len(rows) else ():
         same = np.ones(len(rows), bool)
-        for column in np.flatnonzero(layout.numeric):
+        for column in np.flatnonzero(layout.numeric).tolist():
             cells = pc.utf8_trim(grid.strings(column).take([original, *rows]), BLANKS)
             first, *others = pc.utf8_lower(cells).to_pylist()
             same &= [cell == first for cell in others]

@@ -81,7 +81,7 @@ def _kinds(mark: str, cells: list[str]) -> list[int]:
 
 
 def _try(mark: str, kinds: list[list[int]], lines: list[str], data: list[int]) -> _Trial:
-    """Score the lines of data that split into the usual number of cells, more if none is garbled."""
+    """Score the lines of data that split into the usual cells, more if none is garbled."""
     split = [i for i in data if any(k & VALUE for k in kinds[i]) and (kinds[i][1:] or not mark)]
     widths = Counter(len(kinds[i]) for i in split or range(len(lines)))
     width = max(widths, key=lambda width: (widths[width], width), default=1)

@@ -22,7 +22,7 @@ Content = Path | bytes | str  # a file left on disk, a file's bytes, or its text
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 OTHER_FORMATS = re.compile(  # PDF, XML, HTML, JSON, and anything binary
-    r"\s*(?:%PDF|<(?i:\?xml|!doctype|html|table)|\{\s*\"|\[\s*[{\[])|[^\0]*\0(?!\0*$)|\0"
+    r"\s*(?:%PDF|<(?i:\?xml|!doctype|html|table)|\{\s*\"|\[\s*[{\[])|(?s:.*)\0[^\0\s,;|]"
 )
 
 
@@ -81,12 +81,12 @@ def read_grid(content: Content, options: Options) -> tuple[Grid, list[Message]]:
 
 
 def _text(content: bytes | str) -> str:
-    if isinstance(content, bytes):
-        # No sample is weighed as prose: one rich in € or − would pass for garbled UTF-8.
-        match = charset_normalizer.from_bytes(
-            content, cp_isolation=ENCODINGS, threshold=1.0, steps=1, chunk_size=0
-        ).best()
-        content = "\0" if match is None else str(match)
-    if OTHER_FORMATS.match(content[:1000]):
+    if isinstance(content, str):
+        return content
+    # No sample is weighed as prose: one rich in € or − would pass for garbled UTF-8.
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=ENCODINGS, threshold=1.0, steps=1, chunk_size=0
+    ).best()
+    if match is None or OTHER_FORMATS.match(str(match)[:1000]):
         raise InputError(say("This file is not a table of text or a workbook: save it as CSV."))
-    return content
+    return str(match)

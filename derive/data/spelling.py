@@ -30,7 +30,8 @@ _CURRENCY = (
 )
 _BASE_UNIT = (
     "[nµμumcdhkMG]?(?:m|g|s|[lL]|A|V|W|Wh|J|N|Pa|Hz|Ω|[oO]hms?|mol|M|bar|eV|cal|rad|B)|[nµμupm]F|mT"
-    "|°[CFK]?|[K℃%‰]|min|sec|h|hrs?|ha|ft|in|mi|lbs?|oz|ppm|rpm|mph|psi|atm|dB|deg|mmHg|lux|sq ?[fm]t?"
+    "|°[CFK]?|[K℃%‰]|min|sec|h|hrs?|ha|ft|in|mi|lbs?|oz|ppm|rpm|mph|psi|atm|dB|deg|mmHg|lux"
+    "|sq ?[fm]t?"
     "|(?i:second|minute|hour|day|week|month|year|meter|metre|gram|volt|euro|dollar|jour|an)s?"
 )
 UNITS = f"(?:[kM]?(?:{_CURRENCY})|(?:{_BASE_UNIT})[²³]?(?:[/·](?:{_BASE_UNIT})[²³]?)*)"

@@ -1,5 +1,6 @@
 """Named columns of numbers, text and times, and how a formula reads them as numbers."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -88,7 +89,7 @@ class Table:
         return Table(columns, self.rows[picked], self.notes).like(self)
 
     def like(self, other: "Table") -> "Table":
-        """This table, counting time from `other`'s origins and in its units, as predictions must."""
+        """This table, counting time as `other` does, which predictions must."""
         return replace(self, parent=other if other.parent is None else other.parent)
 
     def numbers(self, column: str, equals: str | None = None) -> Floats:
@@ -151,7 +152,7 @@ class Table:
                     known=quoted(self.categories(column)),
                 )
             )
-        missing = _matches(cells, None) if cells.dtype == object else np.isnan(cells)
+        missing = np.equal(cells, np.array(None)) if cells.dtype == object else np.isnan(cells)
         return np.where(missing, np.nan, found)
 
     def _not_numbers(self, column: str) -> InputError:
@@ -191,10 +192,18 @@ def quoted(texts: Iterable[str], most: int = 8) -> list[str]:
     return shown if len(shown) <= most else [*shown[:most], "…"]
 
 
-def _matches(cells: Column, value: str | None) -> NDArray[np.bool_]:
-    if value is None or cells.dtype == object:
-        return np.asarray(cells == value, dtype=bool)
+def _matches(cells: Column, value: str) -> NDArray[np.bool_]:
+    if cells.dtype == object:
+        wanted = _category(value)
+        alike = (cell for cell in set(cells) if cell is not None and _category(cell) == wanted)
+        return sum((cells == cell for cell in alike), np.zeros(len(cells), bool))
     try:
         return np.asarray(cells == np.array(TRUTH.get(value.lower(), value)).astype(cells.dtype))
     except ValueError:
-        return np.zeros(len(cells), dtype=bool)
+        return np.zeros(len(cells), bool)
+
+
+def _category(text: str) -> str:
+    """North, NORTH and north are one word. Codes such as Aa and AA are two."""
+    text = " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
+    return text.casefold() if len(text) > 3 else text

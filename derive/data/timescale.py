@@ -10,7 +10,7 @@ from derive.messages import Message, say
 
 Times = NDArray[Any]  # datetime64 for dates, timedelta64 for clock times and durations
 
-_UNITS = {
+_UNITS: dict[Any, Message] = {
     np.timedelta64(1, "D"): say("days"),
     np.timedelta64(1, "h"): say("hours"),
     np.timedelta64(1, "m"): say("minutes"),

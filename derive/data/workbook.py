@@ -87,7 +87,7 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
 
 
 def _check_spans(data: bytes) -> None:
-    """Calamine lays out a sheet's whole rectangle, so one cell in a far corner would fill memory."""
+    """Calamine lays out a sheet's whole rectangle: one cell in a far corner would fill memory."""
     if not data.startswith(ZIP):
         return
     archive = zipfile.ZipFile(io.BytesIO(data))

@@ -161,8 +161,14 @@ def test_categories():
     assert table.categories("v") == ("north", "south", "NA")
     assert table.numbers("n", "11").tolist() == [0, 1, 0, 0, 0, 0]
     assert table.take([1]).numbers("v", "north").tolist() == [0]
-    with pytest.raises(InputError, match="No row of “v” holds “North”: choose among “north”"):
-        table.numbers("v", "North")
+    with pytest.raises(InputError, match="No row of “v” holds “nroth”: choose among “north”"):
+        table.numbers("v", "nroth")
+
+
+def test_a_category_is_one_however_it_is_typed():
+    table = table_of("été chaud", "ÉTÉ  CHAUD.", "e\u0301te\u0301 chaud\0", "Aa", "AA")
+    assert table.numbers("v", "Été chaud").tolist() == [1, 1, 1, 0, 0]
+    assert table.numbers("v", "Aa").tolist() == [0, 0, 0, 1, 0]
 
 
 def test_much_distinct_text_is_sorted_like_a_little():

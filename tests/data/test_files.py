@@ -285,7 +285,13 @@ def test_a_second_table_with_other_names_is_not_joined():
 
 
 def test_aligned_text_with_gaps_and_phrases():
-    text = "city       x    y\nNew York   1.5  2\nRome            3\nOslo       2.5  4\nBern       3.5  5\n"
+    text = (
+        "city       x    y\n"
+        "New York   1.5  2\n"
+        "Rome            3\n"
+        "Oslo       2.5  4\n"
+        "Bern       3.5  5\n"
+    )
     table = read_table(text.encode())
     assert table.columns["city"].tolist() == ["New York", "Rome", "Oslo", "Bern"]
     np.testing.assert_equal(table.numbers("x"), [1.5, np.nan, 2.5, 3.5])
