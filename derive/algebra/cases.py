@@ -15,6 +15,7 @@ from derive.algebra.separation import piecewise
 MAX_SWITCHES = 16
 MAX_CASES = 90
 
+_ABOVE_ONE = 1 + sp.Rational(1, 10**30)
 _SWITCHES = (sp.Rel, sp.Abs, sp.sign, sp.Max, sp.Min)
 
 
@@ -69,7 +70,8 @@ def _cases(expr: Basic, region: _Region) -> Iterator[Basic]:
 def _join(expr: Expr, region: _Region) -> Expr:
     expr = _settle(expr, region)
     if (edge := _first_edge(expr)) is None:
-        return Expansion(expr).reduce(expr)
+        form = _settle(Expansion(expr).reduce(expr), region)  # √(u²) has become |u|
+        return Expansion(form).expand(form)
     _, axis, cut = _along_axis(edge)
     lower, border, upper = region.split(axis, cut)
     below, above, on_border = _join(expr, lower), _join(expr, upper), _settle(expr, border)
@@ -106,6 +108,8 @@ def _along_axis(edge: Expr) -> tuple[Expr, Expr, Expr]:
 def _natural_range(axis: Expr) -> tuple[Expr, Expr]:
     if axis == 0:
         return S.Zero, S.Zero
+    if isinstance(axis, sp.sin | sp.cos | sp.tanh | sp.erf):
+        return -_ABOVE_ONE, _ABOVE_ONE
     return S.Zero if axis.is_positive else -S.Infinity, S.Infinity
 
 
@@ -136,6 +140,8 @@ def _settle(expr: Basic, region: _Region) -> Basic:
             if isinstance(expr, sp.Abs):
                 return sign * edge
             return expr.func(sign, 0) if expr.is_Relational else sp.Integer(sign)
+        if isinstance(expr, sp.Lt | sp.Ge) and edge.is_nonnegative:
+            return expr.func(1, 0)
         if (split := factored(expr)) != expr:
             return _settle(split, region)
     changed = rebuild(expr, arguments)
@@ -151,17 +157,18 @@ def _extreme(which: type, arguments: tuple[Expr, ...], region: _Region) -> Expr:
 
 
 def _pin(expr: Basic, axis: Expr, cut: Expr) -> Basic:
-    """Use axis = cut to remove a symbol, outside functions, where no value can grow huge."""
-    for term in sp.Add.make_args(axis):
-        weight, name = term.as_coeff_Mul()
-        if name.is_Symbol and not (axis - term).has(name):
-            return _put(expr, name, (cut - axis + term) / weight)
-    return expr
+    """Use axis = cut to remove one of its terms, outside functions, where nothing can grow huge."""
+    term = min(sp.Add.make_args(axis), key=sp.count_ops)
+    weight, product = term.as_coeff_Mul()
+    return _put(expr, product, (cut - axis + term) / weight)
 
 
-def _put(expr: Basic, name: sp.Symbol, value: Expr) -> Basic:
+def _put(expr: Basic, product: Expr, value: Expr) -> Basic:
+    factors = sp.Mul.make_args(product)
+    if expr == product or (expr.is_Mul and {*factors} <= {*expr.args}):
+        return sp.Mul(value, *[f for f in sp.Mul.make_args(expr) if f not in factors])
     if expr.is_Pow and expr.exp.is_Integer and abs(expr.exp) <= 64:
-        return _put(expr.base, name, value) ** expr.exp
+        return computed(sp.Pow(_put(expr.base, product, value), expr.exp, evaluate=False))
     if expr.is_Add or expr.is_Mul or isinstance(expr, sp.Tuple):
-        return expr.func(*[_put(argument, name, value) for argument in expr.args])
-    return value if expr == name else expr
+        return expr.func(*[_put(argument, product, value) for argument in expr.args])
+    return expr

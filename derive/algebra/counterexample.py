@@ -11,7 +11,10 @@ from random import Random
 import sympy as sp
 from sympy import Add, Expr, Symbol
 
+from derive.algebra.expansion import computed
 from derive.algebra.intervals import BITS, Point, Undefined, enclose, middle, roots, sign_of
+from derive.algebra.rewriting import names
+from derive.algebra.rules import derivative
 from derive.algebra.separation import separate
 from derive.formula.model import Model
 
@@ -27,15 +30,13 @@ def bends(model: Model, part: Expr, effort: float = 0) -> bool:
 
     The search is a glance, or as much of a long one as `effort`, from 0 to 1, asks for.
     """
-    names = part.free_symbols
-    moved = [name for name in model.parameters if name in names]
-    within = [t for t in Add.make_args(model.expression) if not names.isdisjoint(t.free_symbols)]
-    walk = _Walk(sp.Tuple(part, *within), effort)
+    moved = [name for name in model.parameters if name in names(part)]
+    walk = _Walk(part, effort)
     for trial in range(GLANCE + int(effort * MAX_TRIALS)):
         step = {name: walk.step(name, trial) for name in moved}
         try:
-            if _bends_at(part, walk.point, step, BITS if trial % 4 < 3 else 16 * BITS):
-                enclose(Add(*within, evaluate=False), walk.point)
+            if _bends_at(part, walk.point, step, BITS if trial % 4 < 3 else 8 * BITS):
+                enclose(walk.include(_neighbours(model, part)), walk.point)
                 return True
             walk.wander(trial)
         except Undefined as fault:
@@ -59,6 +60,11 @@ def defined_points(expr: sp.Basic, count: int) -> Iterator[Point]:
             break
 
 
+def _neighbours(model: Model, part: Expr) -> Expr:
+    terms = Add.make_args(model.expression)
+    return Add(*[t for t in terms if not names(part).isdisjoint(names(t))], evaluate=False)
+
+
 def _bends_at(expr: Expr, point: Point, step: Point, bits: int) -> bool:
     centre = enclose(expr, point, bits)
     try:
@@ -78,11 +84,17 @@ class _Walk:
         self.expr, self.random, self.work = expr, Random(0), 0
         self.size = _size(expr)
         self.limit = 3 * GLANCE * self.size + effort * MAX_WORK
-        self.names = _names(expr)
-        self.point = {name: self._uniform(0.2, 0.9) for name in self.names}
+        self.names = _in_order(expr)
+        self.point: dict[Symbol, Fraction] = {}
+        self.include(expr)
         self.room: dict[Symbol, Fraction] = {}  # how far a name stands from the edge it is near
         self.edges: list[Expr] | None = None
         self.found: dict[tuple[object, ...], list[Fraction]] = {}
+
+    def include(self, expr: Expr) -> Expr:
+        """Give a value to each name of `expr` that has none yet."""
+        self.point |= {k: self._uniform(0.2, 0.9) for k in _in_order(expr) if k not in self.point}
+        return expr
 
     def spend(self, work: int) -> bool:
         self.work += work
@@ -112,7 +124,7 @@ class _Walk:
         if edges and self.random.random() < 0.8:
             self._approach(self.random.choice(edges))
         elif node.free_symbols:
-            self._jump(self.random.choice(_names(node)))
+            self._jump(self.random.choice(_in_order(node)))
 
     def _jump(self, name: Symbol) -> None:
         size = Fraction(2) ** self.random.choice([0, 1, 2, 3, 5, 10, 30, -10, -40])
@@ -121,8 +133,8 @@ class _Walk:
         self.room.pop(name, None)
 
     def _approach(self, edge: Expr) -> None:
-        name = self.random.choice(_names(edge))
-        key = (edge, name, *[self.point[other] for other in _names(edge) if other != name])
+        name = self.random.choice(_in_order(edge))
+        key = (edge, name, *[self.point[other] for other in _in_order(edge) if other != name])
         if key not in self.found:
             self.found[key] = self._zeros(edge, name)
         if not self.found[key]:
@@ -137,8 +149,11 @@ class _Walk:
     def _zeros(self, edge: Expr, name: Symbol) -> list[Fraction]:
         terms = separate(edge, {name})
         if terms.keys() <= {name, sp.S.One}:
+            zero = -terms.get(1, 0) / terms[name]
+            if zero.is_Rational:
+                return [Fraction(zero.p, zero.q)]
             try:
-                return [middle(enclose(-terms.get(1, 0) / terms[name], self.point, 8 * BITS))]
+                return [middle(enclose(zero, self.point, 8 * BITS))]
             except ArithmeticError:
                 return []
         self.spend(_SCAN_COST * _size(edge))
@@ -156,17 +171,17 @@ def _edges(expr: sp.Basic) -> list[Expr]:
             edges += [left - right for left, right in pairwise(node.args)]
         elif isinstance(node, sp.floor | sp.ceiling | sp.asin | sp.acos | sp.acosh | sp.atanh):
             edges += [node.args[0], node.args[0] - 1]
-        elif node.is_Pow or (node.is_Function and not node.is_Piecewise):
-            edges += [] if isinstance(node, sp.Basic) and node.is_Boolean else [node.args[0]]
+        elif node.is_Pow or (isinstance(node, sp.Function) and not node.is_Piecewise):
+            edges.append(node.args[0])
     edges = [edge for edge in dict.fromkeys(edges) if edge.free_symbols]
     # A narrow window lies around a turning point, which no change of sign gives away.
     curved = [e for e in edges[:20] if e.is_Add and len(e.free_symbols) == 1 and _size(e) < 30]
-    slopes = [edge.diff(*edge.free_symbols) for edge in curved if edge.is_polynomial()]
+    slopes = [computed(derivative(edge, *edge.free_symbols)) for edge in curved]
     return edges + [slope for slope in slopes if slope.free_symbols]
 
 
-def _names(expr: sp.Basic) -> list[Symbol]:
-    return sorted(expr.free_symbols, key=lambda name: name.name)
+def _in_order(expr: sp.Basic) -> list[Symbol]:
+    return sorted(names(expr), key=lambda name: name.name)
 
 
 def _size(expr: sp.Basic) -> int:

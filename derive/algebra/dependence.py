@@ -24,7 +24,7 @@ def dependent_features(features: Sequence[Expr]) -> list[list[int]]:
 
 
 def _over_one_denominator(features: Tuple) -> list[Expr]:
-    expansion = Expansion(features)
+    expansion = Expansion(features, max_products=1500)
     expanded = [expansion.expand(feature) for feature in features]
     below = {d for feature in expanded for t in Add.make_args(feature) for d in denominators(t)}
     if not 0 < len(below) <= 6:

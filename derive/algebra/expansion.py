@@ -5,6 +5,7 @@ SymPy's `expand` and `simplify` is not: whatever is too large stays as it was.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import reduce
 from math import comb, prod
 
@@ -15,7 +16,7 @@ from derive.algebra.rewriting import rebuild, replace
 from derive.formula.evaluation import Unusable, evaluated
 from derive.formula.limits import MAX_EXPONENT
 
-MAX_PRODUCTS = 6000
+MAX_TERMS_INSIDE = 64  # of an exponent or a denominator
 MAX_POWER_TERMS = 250
 MAX_MULTIPLE = 12  # of an angle
 MAX_FRACTION_TERMS = 3000
@@ -39,8 +40,8 @@ _IN_SIMPLER_FUNCTIONS = {
 class Expansion:
     """Expands parts of `whole`, all in the same terms and within one budget."""
 
-    def __init__(self, whole: sp.Basic) -> None:
-        self.products_left = MAX_PRODUCTS
+    def __init__(self, whole: sp.Basic, max_products: int = 6000) -> None:
+        self.products_left = max_products
         self.done: dict[Expr, Expr] = {}
         # The model is undefined unless the argument of each of its logarithms is positive.
         logs = () if whole.has(sp.Piecewise) else whole.atoms(log)
@@ -49,21 +50,23 @@ class Expansion:
         for node in whole.atoms(sin, cos, sp.tan, sp.cot, sp.sec, sp.csc):
             for term in Add.make_args(node.args[0]):
                 multiple, angle = term.as_coeff_Mul()
-                self.unit_angles[angle] = multiple.gcd(self.unit_angles.get(angle, S.Zero))
+                self.unit_angles[angle] = multiple.gcd(self.unit_angles.get(angle, multiple))
 
     def expand(self, expr: Expr) -> Expr:
         if expr.is_Atom or self.products_left <= 0:
             return expr
         if expr not in self.done:
             self.done[expr] = expr  # ends any rule that leads back to its own start
-            self.done[expr] = self._expand(expr)
+            with suppress(Unusable):
+                self.done[expr] = self._expand(expr)
         return self.done[expr]
 
     def reduce(self, expr: Expr) -> Expr:
         """Expand, then add up the fractions and cancel their common factors."""
         expr = self.expand(expr)
         fractions = [term for term in Add.make_args(expr) if denominators(term)]
-        if not fractions or len({d for term in fractions for d in denominators(term)}) > 6:
+        below = {d for term in fractions for d in denominators(term)}
+        if not 0 < len(below) <= 6 or len(fractions) > MAX_TERMS_INSIDE:
             return expr
         top, bottom = _cancel(*map(self.expand, Add(*fractions).as_numer_denom()))
         return expr - Add(*fractions) + self.times(top, 1 / bottom)
@@ -80,7 +83,10 @@ class Expansion:
         if expr.is_Add:
             return Add(*map(self.expand, expr.args))
         if expr.is_Mul:
-            return reduce(self.times, map(self.expand, expr.args))
+            sums, others = sp.sift(map(self.expand, expr.args), lambda f: f.is_Add, binary=True)
+            return reduce(self.times, sums or [S.One], Mul(*others))
+        if any(len(part.args) > MAX_TERMS_INSIDE for part in expr.as_base_exp() if part.is_Add):
+            return expr
         if expr.is_Pow:
             return self._power(expr)
         if expr.is_Piecewise or not all(isinstance(argument, Expr) for argument in expr.args):
@@ -111,8 +117,13 @@ class Expansion:
         if not base.is_Add:
             return self.expand(_raised(base, exponent))
         if exponent > 0 and comb(exponent + len(base.args) - 1, exponent) <= MAX_POWER_TERMS:
-            return reduce(self.times, [base] * exponent)
+            return self._multinomial(base.args, int(exponent))
         return _raised(sp.factor_terms(base, sign=True), exponent)
+
+    def _multinomial(self, terms: tuple[Expr, ...], exponent: int) -> Expr:
+        weights = sp.multinomial_coefficients(len(terms), exponent)
+        products = (Mul(n, *map(_raised, terms, powers)) for powers, n in weights.items())
+        return self.times(Add(*products), S.One)
 
     def _real_power(self, base: Expr, exponent: Expr) -> Expr:
         if exponent.is_number and abs(exponent) > MAX_EXPONENT:
@@ -124,7 +135,7 @@ class Expansion:
 
     def _logarithm(self, argument: Expr) -> Expr:
         """Split off the factors that are known to be positive; the others stay together."""
-        top, bottom = map(sp.factor_terms, argument.as_numer_denom())
+        top, bottom = map(_in_factors, argument.as_numer_denom())
         logs, together = [], []
         for factor in Mul.make_args(top / bottom):
             base, exponent = factor.as_base_exp()
@@ -212,11 +223,19 @@ def _unfinished(term: Expr) -> bool:
 
 
 def _raised(base: Expr, exponent: Expr) -> Expr:
-    return computed(sp.Pow(base, exponent, evaluate=False))
+    return evaluated(sp.Pow(base, exponent, evaluate=False))
 
 
 def _exponential(exponent: Expr) -> Expr:
-    return Mul(*[computed(exp(term, evaluate=False)) for term in Add.make_args(exponent)])
+    return Mul(*[evaluated(exp(term, evaluate=False)) for term in Add.make_args(exponent)])
+
+
+def _in_factors(expr: Expr) -> Expr:
+    """Take out what the terms share, and find the square in a² + 2a + 1."""
+    monomials = [term.as_coeff_Mul(rational=True)[1] for term in Add.make_args(expr)]
+    powers = [factor.as_base_exp() for term in monomials for factor in Mul.make_args(term)]
+    small = all(base == 1 or (base.is_Symbol and n in (1, 2, 3, 4)) for base, n in powers)
+    return sp.factor_terms(sp.sqf(expr) if small and 2 < len(powers) < 9 and expr.is_Add else expr)
 
 
 def _log_of_number(number: sp.Rational) -> Expr:

@@ -21,6 +21,7 @@ BITS = 256
 # Past these sizes, in bits, a single exponential or sine could take any time.
 MAX_ARGUMENT_BITS = 2048
 MAX_EXPONENT_BITS = 64
+_UNBOUNDED = {libmp.finf, libmp.fninf, libmp.fnan}
 
 
 class Undefined(ArithmeticError):
@@ -31,8 +32,7 @@ class Undefined(ArithmeticError):
 
 
 def enclose(expr: Expr, point: Point, bits: int = BITS) -> Interval:
-    iv = _context(bits)
-    return _value(expr, {name: _fraction(iv, point[name]) for name in expr.free_symbols}, iv)
+    return _Evaluation(point, _context(bits)).value(expr)
 
 
 def sign_of(value: Interval) -> int | None:
@@ -43,9 +43,7 @@ def sign_of(value: Interval) -> int | None:
 
 def middle(value: Interval) -> Fraction:
     """The centre of an interval, of a size that a Fraction can hold."""
-    centre = value.mid._mpi_[0]
-    if _size(value) > MAX_ARGUMENT_BITS:
-        raise OverflowError
+    centre = _moderate(value).mid._mpi_[0]
     return Fraction(*libmp.to_rational(centre)) if _size(value) > -4 * BITS else Fraction(0)
 
 
@@ -67,46 +65,48 @@ def _size(value: Interval) -> int:
     return max((exponent + bits for _, digits, exponent, bits in value._mpi_ if digits), default=0)
 
 
-def _value(expr: Expr, known: dict[Expr, Interval], iv: MPIntervalContext) -> Interval:
-    if expr not in known:
-        try:
-            value = _compute(expr, lambda part: _value(part, known, iv), iv)
-        except (ValueError, OverflowError, ZeroDivisionError) as error:
-            raise Undefined(expr) from error
-        if not hasattr(value, "_mpi_") or {libmp.finf, libmp.fninf, libmp.fnan} & {*value._mpi_}:
-            raise Undefined(expr)
-        known[expr] = value
-    return known[expr]
+class _Evaluation:
+    def __init__(self, point: Point, iv: MPIntervalContext) -> None:
+        self.point, self.iv = point, iv
+        self.known: dict[Expr, Interval] = {}
+
+    def value(self, expr: Expr) -> Interval:
+        if expr not in self.known:
+            try:
+                value = self._compute(expr)
+            except (ValueError, OverflowError, ZeroDivisionError) as error:
+                raise Undefined(expr) from error
+            if not hasattr(value, "_mpi_") or not _UNBOUNDED.isdisjoint(value._mpi_):
+                raise Undefined(expr)
+            self.known[expr] = value
+        return self.known[expr]
+
+    def _compute(self, expr: Expr) -> Interval:
+        iv = self.iv
+        if expr.is_Symbol or expr.is_Rational:
+            return _fraction(iv, self.point.get(expr, expr))
+        if expr.is_Float:  # stands for an exact number that was too costly to keep
+            error = iv.ldexp(iv.mpf([-1, 1]), 16 - expr._prec)
+            return iv.make_mpf((expr._mpf_, expr._mpf_)) * (1 + error)
+        if expr.is_Piecewise:
+            return next((self.value(e) for e, test in expr.args if self._holds(test)), None)
+        if expr.func not in _FUNCTIONS:
+            raise ValueError(expr.func)
+        return _FUNCTIONS[expr.func](iv, *map(self.value, expr.args))
+
+    def _holds(self, test: sp.Basic) -> bool:
+        if not test.is_Relational:
+            return bool(test.func(*map(self._holds, test.args)))
+        if all(side.is_Symbol or side.is_Rational for side in test.args):
+            left, right = (self.point.get(side) if side.is_Symbol else side for side in test.args)
+            return bool(test.func(left, right))  # exactly, so that x = 0.1 can be met
+        return bool(test.func(_sign(self.value(test.lhs) - self.value(test.rhs)), 0))
 
 
-def _compute(expr: Expr, value: Callable[[Expr], Interval], iv: MPIntervalContext) -> Interval:
-    if expr.is_Rational:
-        return _fraction(iv, expr)
-    if expr.is_Float:  # stands for an exact number that was too costly to keep
-        return iv.make_mpf((expr._mpf_,) * 2) * (1 + iv.ldexp(iv.mpf([-1, 1]), 16 - expr._prec))
-    if expr.is_Add:
-        return iv.fsum(map(value, expr.args))
-    if expr.is_Mul:
-        return iv.fprod(map(value, expr.args))
-    if expr.is_Pow:
-        return _power(iv, value(expr.base), value(expr.exp))
-    if expr.is_Piecewise:
-        return next((value(branch) for branch, test in expr.args if _holds(test, value)), None)
-    if expr.func not in _FUNCTIONS:
-        raise ValueError(expr.func)
-    arguments = [value(argument) for argument in expr.args]
-    if any(_size(argument) > MAX_ARGUMENT_BITS for argument in arguments):
+def _moderate(u: Interval) -> Interval:
+    if _size(u) > MAX_ARGUMENT_BITS:
         raise OverflowError
-    return _FUNCTIONS[expr.func](iv, *arguments)
-
-
-def _holds(test: sp.Basic, value: Callable[[Expr], Interval]) -> bool:
-    if test.is_Relational:
-        return bool(test.func(_sign(value(test.lhs) - value(test.rhs)), 0))
-    parts: Iterator[bool] = (_holds(part, value) for part in test.args)
-    if isinstance(test, sp.And | sp.Or):
-        return all(parts) if isinstance(test, sp.And) else any(parts)
-    return bool(test.func(*parts))
+    return u
 
 
 def _sign(value: Interval) -> int:
@@ -131,8 +131,16 @@ def _exp(iv: MPIntervalContext, u: Interval) -> Interval:
     return iv.exp(u)
 
 
+def _sin(iv: MPIntervalContext, u: Interval) -> Interval:
+    return iv.sin(_moderate(u))
+
+
+def _cos(iv: MPIntervalContext, u: Interval) -> Interval:
+    return iv.cos(_moderate(u))
+
+
 def _floor(iv: MPIntervalContext, u: Interval) -> Interval:
-    return iv.make_mpf(tuple(libmp.mpf_floor(end) for end in u._mpi_))
+    return iv.make_mpf(tuple(libmp.mpf_floor(end) for end in _moderate(u)._mpi_))
 
 
 def _max(iv: MPIntervalContext, *values: Interval) -> Interval:
@@ -140,7 +148,7 @@ def _max(iv: MPIntervalContext, *values: Interval) -> Interval:
 
 
 def _atan(iv: MPIntervalContext, u: Interval) -> Interval:
-    return iv.make_mpf(libmp.mpi_atan(u._mpi_, iv.prec))
+    return iv.make_mpf(libmp.mpi_atan(_moderate(u)._mpi_, iv.prec))
 
 
 def _asin(iv: MPIntervalContext, u: Interval) -> Interval:
@@ -149,25 +157,27 @@ def _asin(iv: MPIntervalContext, u: Interval) -> Interval:
 
 def _erf(iv: MPIntervalContext, u: Interval) -> Interval:
     """erf rises, so its ends bound it, once widened by more than their rounding."""
-    ends = iv.make_mpf(tuple(libmp.mpf_erf(end, iv.prec + 20) for end in u._mpi_))
-    return ends * (1 + iv.mpf([-1, 1]) * iv.eps)
+    ends = iv.make_mpf(tuple(libmp.mpf_erf(end, BITS + 20) for end in _moderate(u)._mpi_))
+    return ends * (1 + iv.ldexp(iv.mpf([-1, 1]), -BITS))
 
 
 _FUNCTIONS: dict[type, Callable[..., Interval]] = {
     type(sp.pi): lambda iv: +iv.pi,
     type(sp.E): lambda iv: +iv.e,
+    sp.Add: lambda iv, *terms: iv.fsum(terms),
+    sp.Mul: lambda iv, *factors: iv.fprod(factors),
+    sp.Pow: _power,
     sp.exp: _exp,
     sp.log: lambda iv, u: iv.ln(u),
-    sp.sin: lambda iv, u: iv.sin(u),
-    sp.cos: lambda iv, u: iv.cos(u),
-    sp.tan: lambda iv, u: iv.sin(u) / iv.cos(u),
-    sp.cot: lambda iv, u: iv.cos(u) / iv.sin(u),
-    sp.sec: lambda iv, u: 1 / iv.cos(u),
-    sp.csc: lambda iv, u: 1 / iv.sin(u),
+    sp.sin: _sin,
+    sp.cos: _cos,
+    sp.tan: lambda iv, u: _sin(iv, u) / _cos(iv, u),
+    sp.cot: lambda iv, u: _cos(iv, u) / _sin(iv, u),
+    sp.sec: lambda iv, u: 1 / _cos(iv, u),
+    sp.csc: lambda iv, u: 1 / _sin(iv, u),
     sp.asin: _asin,
     sp.acos: lambda iv, u: iv.pi / 2 - _asin(iv, u),
     sp.atan: _atan,
-    sp.atan2: lambda iv, u, v: iv.atan2(u, v),
     sp.sinh: lambda iv, u: (_exp(iv, u) - _exp(iv, -u)) / 2,
     sp.cosh: lambda iv, u: (_exp(iv, u) + _exp(iv, -u)) / 2,
     sp.tanh: lambda iv, u: 1 - 2 / (_exp(iv, 2 * u) + 1),

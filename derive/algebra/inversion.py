@@ -1,6 +1,6 @@
 """Solve gₖ(θ) = βₖ for θ with bounded work: one unknown at a time, by undoing its operations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -9,24 +9,23 @@ from itertools import islice
 import sympy as sp
 from sympy import Expr, Rel, S, Symbol, pi
 
-from derive.algebra.expansion import Expansion
+from derive.algebra.expansion import Expansion, substituted
 from derive.algebra.intervals import Point, enclose, middle, roots
+from derive.algebra.rewriting import names
 from derive.algebra.separation import separate
 
 MAX_OPERATIONS = 400
 MAX_DEGREE = 30
 MAX_ATTEMPTS = 400
-# A parameter that the equations leave free takes the first of these that gives a solution.
-_FREE_VALUES = (1, 0, -1, Fraction(1, 1024), 1024)
 
 # For each function: the values that it maps to v, and what v must satisfy.
-_INVERSES = {
+_INVERSES: dict[type, Callable[[Expr], tuple[list[Expr], list[Rel]]]] = {
     sp.exp: lambda v: ([sp.log(v)], [v > 0]),
     sp.log: lambda v: ([sp.exp(v)], []),
     sp.Abs: lambda v: ([v, -v], [v >= 0]),
     sp.sin: lambda v: ([sp.asin(v), pi - sp.asin(v)], [v >= -1, v <= 1]),
     sp.cos: lambda v: ([sp.acos(v), -sp.acos(v)], [v >= -1, v <= 1]),
-    sp.tan: lambda v: ([sp.atan(v), sp.atan2(-v, -1)], []),
+    sp.tan: lambda v: ([sp.atan(v), sp.atan(v) + sp.Piecewise((-pi, v > 0), (pi, True))], []),
     sp.asin: lambda v: ([sp.sin(v)], [v >= -pi / 2, v <= pi / 2]),
     sp.acos: lambda v: ([sp.cos(v)], [v >= 0, v <= pi]),
     sp.atan: lambda v: ([sp.tan(v)], [v > -pi / 2, v < pi / 2]),
@@ -69,34 +68,30 @@ class Plan:
                 right = values[0].xreplace({_VALUE: right})
 
     def solve(self, known: Point) -> Iterator[Point]:
-        """Candidate solutions, which the caller checks; angles are given within one turn."""
-        for value in _FREE_VALUES if self.free else [0]:
-            stack, found = [(0, {**known, **dict.fromkeys(self.free, Fraction(value))})], False
-            for _ in range(MAX_ATTEMPTS + len(self.steps)):
-                if not stack:
-                    break
-                done, point = stack.pop()
-                if done == len(self.steps):
-                    found = True
-                    yield point
-                    continue
-                name, equation = self.steps[done]
-                values = _solve(equation.left, equation.right, name, point)
-                stack += [
-                    (done + 1, {**point, name: v}) for v in sorted(values, key=_oddness)[::-1]
-                ]
-            if found:
-                return
+        """Candidates, which the caller checks. Angles are given within one turn."""
+        stack = [(0, known)]
+        for _ in range(MAX_ATTEMPTS + len(self.steps)):
+            if not stack:
+                break
+            done, point = stack.pop()
+            if done == len(self.steps):
+                yield point
+                continue
+            name, equation = self.steps[done]
+            values = sorted(_solve(equation.left, equation.right, name, point), key=oddness)
+            stack += [(done + 1, {**point, name: value}) for value in reversed(values)]
 
 
 def plan(definitions: Mapping[Symbol, Expr], parameters: Sequence[Symbol]) -> Plan | None:
     """An order in which to solve the definitions, or None if they are too entangled."""
     pending = [Equation(g, name) for name, g in definitions.items() if g != name]
-    unknown = {name: None for name in parameters if definitions.get(name) != name}
+    unknown = {name: k for k, name in enumerate(parameters) if definitions.get(name) != name}
     first, last = [], []
     while pending:
-        held = [[name for name in _names(equation) if name in unknown] for equation in pending]
-        if (k := next((k for k, names in enumerate(held) if len(names) == 1), None)) is not None:
+        held = [sorted(unknown.keys() & names(e.left), key=unknown.__getitem__) for e in pending]
+        if not all(held):
+            return None
+        if (k := next((k for k, some in enumerate(held) if len(some) == 1), None)) is not None:
             name = held[k][0]
             first.append((name, pending.pop(k)))
         elif elimination := next(_eliminations(pending, held), None):
@@ -106,10 +101,6 @@ def plan(definitions: Mapping[Symbol, Expr], parameters: Sequence[Symbol]) -> Pl
             return None
         del unknown[name]
     return Plan((*first, *reversed(last)), tuple(unknown))
-
-
-def _names(equation: Equation) -> list[Symbol]:
-    return sorted(equation.left.free_symbols, key=lambda name: name.name)
 
 
 def _eliminations(
@@ -122,19 +113,33 @@ def _eliminations(
                 terms = separate(equation.left, {name})
                 if plain != (terms.keys() <= {name, S.One}):
                     continue
-                kernel = next(g for g in terms if g != 1)
-                value = (equation.right - terms.get(S.One, 0)) / terms[kernel]
-                others = pending[:k] + pending[k + 1 :]
-                if len(terms.keys() - {S.One}) == 1:
+                others, (kernel, *more) = pending[:k] + pending[k + 1 :], terms.keys() - {S.One}
+                if not more:
+                    value = (equation.right - terms.get(S.One, 0)) / terms[kernel]
                     others = [_put(other, kernel, value) for other in others]
-                if not any(other.left.has(name) for other in others):
+                if not any(name in names(other.left) for other in others):
                     yield name, equation, others
+    if len(pending) == 2 and all(map(_is_small_polynomial, pending)):
+        one, other = (sp.expand(equation.left - equation.right) for equation in pending)
+        name = min(held[0], key=lambda name: sp.degree(one, name))
+        resultant = sp.sqf_part(sp.resultant(one, other, name))
+        yield name, pending[0], [Equation(resultant, S.Zero, combined=True)]
+
+
+def _is_small_polynomial(equation: Equation) -> bool:
+    left = equation.left
+    numbers = [node for node in left.atoms(sp.Number, sp.NumberSymbol) if not node.is_Rational]
+    if numbers or left.atoms(sp.Function) or sp.count_ops(left) > 30 or len(left.free_symbols) > 5:
+        return False
+    low = all(power.exp in (2, 3) and not power.base.has(sp.Pow) for power in left.atoms(sp.Pow))
+    return low and sp.total_degree(left) <= 3
 
 
 def _put(equation: Equation, kernel: Expr, value: Expr) -> Equation:
-    if not equation.left.has(kernel) or sp.count_ops(equation.left + value) > MAX_OPERATIONS:
+    shared = not names(kernel).isdisjoint(names(equation.left))
+    if not shared or sp.count_ops(equation.left + value) > MAX_OPERATIONS:
         return equation
-    left = equation.left.xreplace({kernel: value})
+    left = substituted(equation.left, {kernel: value})
     for sine in left.atoms(sp.sin):
         cosine = sp.cos(*sine.args)
         if not (slope := left.xreplace({sine: sp.tan(*sine.args) * cosine})).has(cosine):
@@ -169,7 +174,11 @@ def _not_zero(factor: Expr) -> Rel:
 def _undo_power(base: Expr, exponent: Expr) -> Undone:
     v, root = _VALUE, abs(_VALUE) ** (1 / exponent)
     if exponent.is_odd:
-        return base, [sp.sign(v) * root], [sp.Ne(v, 0)] if exponent < 0 else []
+        return (
+            base,
+            [1 / v if exponent == -1 else sp.sign(v) * root],
+            [sp.Ne(v, 0)] if exponent < 0 else [],
+        )
     tests = [v > 0 if exponent.is_negative else v >= 0]
     return (
         base,
@@ -216,6 +225,6 @@ def _search(gap: Expr, name: Symbol, point: Point) -> list[Fraction]:
     return list(islice(roots(gap, name, point), 8))
 
 
-def _oddness(value: Fraction) -> tuple[bool, Fraction]:
+def oddness(value: Fraction | float) -> tuple[bool, float]:
     """Positive and small values come first."""
-    return value < 0, abs(value)
+    return value < 0, float(min(max(value, -value), 1e308))

@@ -10,12 +10,19 @@ from functools import cached_property, lru_cache
 
 from sympy import Add, Expr, Mul, Piecewise, S, Symbol
 
-from derive.algebra import remarks
 from derive.algebra.counterexample import bends
 from derive.algebra.dependence import dependent_features
 from derive.algebra.log_form import LogForm, find_log_form
+from derive.algebra.printing import Style
 from derive.algebra.reasons import MAX_REASONS, Reason, find_reasons
 from derive.algebra.reduction import reduced
+from derive.algebra.remarks import (
+    as_text,
+    name_list,
+    on_dependence,
+    on_linear,
+    on_linear_parameters,
+)
 from derive.algebra.separation import (
     Terms,
     is_plain,
@@ -25,10 +32,9 @@ from derive.algebra.separation import (
     separate,
 )
 from derive.algebra.substitution import Substitution, find_substitution
-from derive.formula.latex import to_latex
 from derive.formula.model import Model
 from derive.formula.parser import as_model
-from derive.messages import Markup, Message, escape_markdown, say, say_count
+from derive.messages import Message, say, say_count
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class Linearity:
             "Linear in {names}: it multiplies a term free of parameters.",
             "Linear in {names}: each multiplies a term free of parameters.",
             len(self.features),
-            names=remarks.name_list(self.model.parameters),
+            names=name_list(self.model.parameters),
         )
 
     @cached_property
@@ -100,13 +106,13 @@ class Linearity:
 
     @property
     def warnings(self) -> tuple[Message, ...]:
-        return tuple(map(remarks.on_dependence, self.dependent[:MAX_REASONS]))
+        return tuple(map(on_dependence, self.dependent[:MAX_REASONS]))
 
-    @property
+    @cached_property
     def remarks(self) -> tuple[Message, ...]:
         if self.is_linear:
-            return tuple(remarks.on_linear(self.model, self.features))
-        return (remarks.on_linear_parameters(self.linear_parameters),)
+            return tuple(on_linear(self.model, self.features))
+        return (on_linear_parameters(self.linear_parameters),)
 
     def sentences(self) -> Iterator[Message]:
         """The whole verdict, in reading order."""
@@ -122,11 +128,10 @@ class Linearity:
             yield from (self.log_form.message, self.log_form.statement, self.log_form.caveat)
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.sentences()))
+        return "\n".join(map(as_text, self.sentences()))
 
     def _repr_markdown_(self) -> str:
-        markup = Markup(escape_markdown, lambda math: f"${to_latex(math)}$")
-        return "\n\n".join(sentence.render(markup=markup) for sentence in self.sentences())
+        return "\n\n".join(map(Style().sentence, self.sentences()))
 
 
 def check(model: Model | str) -> Linearity:

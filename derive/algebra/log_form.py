@@ -2,6 +2,7 @@
 
 from sympy import Add, Expr, Mul, log
 
+from derive.algebra.remarks import name_list
 from derive.algebra.substitution import Substitution, linearised
 from derive.formula.model import Model
 from derive.messages import Message, say
@@ -22,7 +23,14 @@ class LogForm(Substitution):
     def message(self) -> Message:
         if not self.equations:
             return say("Linear after a logarithm.")
-        return say("Linear after a logarithm, with {equations}.", equations=self.equations)
+        equations, conditions = name_list(self.equations), name_list(self.conditions)
+        if not conditions:
+            return say("Linear after a logarithm, with {equations}.", equations=equations)
+        return say(
+            "Linear after a logarithm, with {equations}, on condition that {conditions}.",
+            equations=equations,
+            conditions=conditions,
+        )
 
 
 def find_log_form(model: Model) -> LogForm | None:

@@ -13,7 +13,7 @@ from derive.algebra.expansion import computed
 from derive.algebra.letters import letters
 from derive.algebra.notation import partial
 from derive.algebra.reduction import reduced
-from derive.algebra.remarks import name_list
+from derive.algebra.remarks import as_text, name_list
 from derive.algebra.rules import derivative
 from derive.algebra.separation import is_plain, linked_sums, nonlinear_part, separate
 from derive.formula.model import Model
@@ -78,7 +78,7 @@ class Reason:
         )
 
     def __str__(self) -> str:
-        return f"{self.message} {self.evidence}"
+        return f"{as_text(self.message)} {as_text(self.evidence)}"
 
 
 Fault = tuple[Set[Symbol], Cause, Set[Symbol]]

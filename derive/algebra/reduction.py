@@ -1,6 +1,7 @@
 """Remove whatever only looks nonlinear: (a + 1)²·x − a²·x is (2a + 1)·x."""
 
 from collections.abc import Set
+from functools import lru_cache
 
 from sympy import Add, Dummy, Expr, Mul, Symbol, sift
 
@@ -10,7 +11,8 @@ from derive.algebra.rewriting import rebuild
 from derive.algebra.separation import Terms, nonlinear_part, piecewise, separate
 
 
-def reduced(expr: Expr, parameters: Set[Symbol]) -> list[Terms]:
+@lru_cache(maxsize=256)
+def reduced(expr: Expr, parameters: frozenset[Symbol]) -> list[Terms]:
     """Equal forms of the expression, from the one nearest to the original; the last may be linear.
 
     The parts free of parameters are opened only if it helps, so that (x − 2000)³ stays whole.

@@ -1,21 +1,48 @@
 """What is worth saying about a verdict, beyond the verdict itself."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from sympy import Expr, Symbol
 
 from derive.algebra.separation import is_plain, separate
 from derive.formula.model import Model
-from derive.messages import Message, say, say_count
+from derive.formula.text import to_text
+from derive.messages import Markup, Message, say, say_count
 
 MAX_NAMES = 8
+_SIGNS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤"}
 
 
-def name_list(names: tuple[Symbol, ...]) -> tuple[object, ...]:
+def as_text(message: Message, lang: str = "en") -> str:
+    """A sentence for a terminal, with its mathematics as it would be typed."""
+    return message.render(lang, Markup(math=_plain))
+
+
+def _plain(math: Any) -> str:
+    if math.is_Relational:
+        return f"{_plain(math.lhs)} {_SIGNS.get(math.rel_op, math.rel_op)} {_plain(math.rhs)}"
+    if math.is_Derivative:
+        return f"∂{math.expr}/∂{math.variables[0]}"
+    return to_text(math)
+
+
+def name_list(names: tuple[object, ...]) -> tuple[object, ...]:
     """Names for a sentence, cut short if there are many."""
     if len(names) <= MAX_NAMES:
         return names
     return (*names[:3], say_count("{n} other", "{n} others", len(names) - 3))
+
+
+def on_roles(model: Model) -> Iterator[Message]:
+    parameters, variables = name_list(model.parameters), name_list(model.variables)
+    yield say_count(
+        "Parameter: {names}.", "Parameters: {names}.", len(parameters), names=parameters
+    )
+    if variables:
+        yield say_count(
+            "Variable: {names}.", "Variables: {names}.", len(variables), names=variables
+        )
 
 
 def on_linear(model: Model, features: Sequence[Expr]) -> Iterator[Message]:

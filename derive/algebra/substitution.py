@@ -6,8 +6,9 @@ Write it as Σ gₖ(θ)·φₖ(x). If the gₖ can vary independently, each of t
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
-from itertools import count
+from itertools import chain, count, product
 
 import sympy as sp
 from sympy import Add, Expr, Rel, S, Symbol
@@ -16,9 +17,10 @@ from derive.algebra.cases import by_cases
 from derive.algebra.counterexample import defined_points
 from derive.algebra.dependence import Vector, coefficients, combinations
 from derive.algebra.expansion import Expansion, computed, tidy
-from derive.algebra.intervals import Interval, Undefined, enclose, sign_of
+from derive.algebra.intervals import Interval, Point, Undefined, enclose, middle, sign_of
 from derive.algebra.inversion import Plan, plan
 from derive.algebra.reduction import Blocks
+from derive.algebra.remarks import as_text, name_list
 from derive.algebra.rules import derivative
 from derive.algebra.separation import Terms, separate
 from derive.formula.model import Model, symbol
@@ -26,6 +28,8 @@ from derive.formula.text import to_text
 from derive.messages import Message, say
 
 MAX_JACOBIAN_NODES = 20_000
+# A parameter that the definitions leave free takes the first of these that gives a solution.
+_CHOICES = (0, 1, -1, 2**-20, 2**20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,11 @@ class Substitution:
         return tuple(sp.Eq(name, g, evaluate=False) for name, g in new)
 
     @cached_property
+    def jacobian(self) -> list[dict[Symbol, Expr]]:
+        """Each definition's derivatives, in the parameters that it holds."""
+        return [*map(_gradient, self.definitions.values())]
+
+    @cached_property
     def plan(self) -> Plan | None:
         """The way back to the original parameters."""
         return plan(self.definitions, self.original.parameters)
@@ -58,14 +67,39 @@ class Substitution:
                 tests.append(name > 0 if g.is_positive else name >= 0)
         return tuple(dict.fromkeys(test for test in tests if test.is_Relational))
 
+    def solutions(self, values: Point) -> Iterator[Point]:
+        """The original parameters at which the new ones take these values."""
+        if self.plan is None:
+            return
+        # An exact zero can make 0/0 of a step on the way, as in a = b₁/cos b, where no limit does.
+        tiny = max(map(abs, values.values())) / 2**120
+        nudged = {name: value or tiny for name, value in values.items()}
+        for known, choice in product((values, nudged), _CHOICES if self.plan.free else [0]):
+            chosen = dict.fromkeys(self.plan.free, Fraction(choice))
+            found = filter(self._gives, self.plan.solve({**known, **chosen}))
+            if (first := next(found, None)) is not None:
+                yield from chain([first], found)
+                return
+
+    def _gives(self, point: Point) -> bool:
+        try:
+            pairs = [(middle(enclose(g, point)), point[b]) for b, g in self.definitions.items()]
+            fits = all(abs(point[name]) < 10**308 for name in self.original.parameters)
+        except ArithmeticError:
+            return False
+        size = max(abs(value) for _, value in pairs) or 1
+        return fits and all(abs(g - b) <= abs(b) / 10**15 + size / 10**50 for g, b in pairs)
+
     @property
     def message(self) -> Message:
         if not self.conditions:
-            return say("Linear after the substitution {equations}.", equations=self.equations)
+            return say(
+                "Linear after the substitution {equations}.", equations=name_list(self.equations)
+            )
         return say(
             "Linear after the substitution {equations}, on condition that {conditions}.",
-            equations=self.equations,
-            conditions=self.conditions,
+            equations=name_list(self.equations),
+            conditions=name_list(self.conditions),
         )
 
     @property
@@ -74,7 +108,7 @@ class Substitution:
         return say("The model becomes {equation}.", equation=equation)
 
     def __str__(self) -> str:
-        return str(self.message)
+        return as_text(self.message)
 
 
 def find_substitution(model: Model) -> Substitution | None:
@@ -149,7 +183,7 @@ def _independent(functions: Sequence[Expr], parameters: Sequence[Symbol]) -> boo
     work = sum(len(names) * sp.count_ops(g) for g, names in rows)
     if not 0 < len(functions) <= len(parameters) or work > MAX_JACOBIAN_NODES:
         return False
-    jacobian = [{name: computed(derivative(g, name)) for name in names} for g, names in rows]
+    jacobian = [{k: e for k, e in _gradient(g).items() if k in names} for g, names in rows]
     for point in defined_points(sp.Tuple(*[g for g, _ in rows]), 40):
         try:
             if _full_rank([{k: enclose(e, point) for k, e in row.items()} for row in jacobian]):
@@ -157,6 +191,10 @@ def _independent(functions: Sequence[Expr], parameters: Sequence[Symbol]) -> boo
         except Undefined:
             continue
     return False
+
+
+def _gradient(g: Expr) -> dict[Symbol, Expr]:
+    return {name: computed(derivative(g, name)) for name in g.free_symbols}
 
 
 def _full_rank(rows: list[dict[Symbol, Interval]]) -> bool:
@@ -176,7 +214,8 @@ def _full_rank(rows: list[dict[Symbol, Interval]]) -> bool:
 def _rename(model: Model, response: Expr, terms: Terms) -> tuple[Model, dict[Symbol, Expr]]:
     place = {name: k for k, name in enumerate(model.parameters)}
     functions = sorted(
-        terms.keys() - {S.One}, key=lambda g: (sorted(map(place.get, g.free_symbols)), str(g))
+        terms.keys() - {S.One},
+        key=lambda g: (sorted(place[name] for name in g.free_symbols), str(g)),
     )
     fresh = _fresh_names(model)
     definitions = {g if g.is_Symbol else next(fresh): g for g in functions}
