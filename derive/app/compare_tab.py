@@ -18,6 +18,7 @@ from derive.fitting.rounding import write_digits
 from derive.fitting.sweep import sweep_degrees
 from derive.fitting.validation import Comparison, Score, compare
 from derive.formula.latex import to_latex
+from derive.formula.model import Model
 from derive.messages import say
 from derive.report.compare_figures import (
     colour_of,
@@ -39,15 +40,13 @@ MOST_TERMS = 5
 
 def show(scene: Scene) -> None:
     proposed = scene.remember("rivals", lambda: propose_rivals(scene.model, scene.table))
-    results, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
-    with controls:
-        st.text_area(
-            tr("Your own formulas to compare with the model, one on each line"),
-            key=FORMULAS.key,
-            placeholder="\n".join(shorten(text, 60) for text in proposed),
-            height=120,
-        )
-        st.button(tr("Hold out other rows"), on_click=SEED.set, args=((SEED.value + 1) % 10**6,))
+    results = st.container()
+    st.text_area(
+        tr("Your own formulas to compare with the model, one on each line"),
+        key=FORMULAS.key,
+        placeholder="\n".join(shorten(text, 60) for text in proposed),
+        height=120,
+    )
     typed = [line.strip() for line in FORMULAS.value.splitlines() if line.strip()]
     with results, input_errors():
         _formulas(scene, tuple(typed or proposed))
@@ -80,7 +79,7 @@ def _formulas(scene: Scene, others: tuple[str, ...]) -> None:
 def _compare(scene: Scene, others: tuple[str, ...], asked: bool) -> Comparison:
     solver, bar = LevenbergMarquardt() if asked else None, st.empty()
     progress = bar.progress if asked else None
-    formulas = (scene.model, *others)
+    formulas: list[Model | str] = [scene.model, *others]
     comparison = compare(formulas, scene.table, seed=SEED.value, solver=solver, progress=progress)
     bar.empty()
     return comparison
@@ -95,11 +94,13 @@ def _results(scene: Scene, comparison: Comparison) -> None:
         )
         errors = say("Errors are root mean squares. A is your model.")
         st.caption(" ".join(map(markdown, (errors, *comparison.notes))))
+        st.button(tr("Hold out other rows"), on_click=SEED.set, args=((SEED.value + 1) % 10**6,))
     with picture:
-        alt = say("Each formula's prediction for the held-out rows")
+        alt = say("Each formula's prediction for the held-out rows.")
         if has_curves(comparison):
-            alt = say("Each formula's curve, fitted without the ringed rows")
+            alt = say("Each formula's curve, fitted without the ringed rows.")
         show_figure(scene, "comparison", partial(plot_comparison, comparison), comparison, alt=alt)
+        st.caption(markdown(alt))
 
 
 def _row(scene: Scene, score: Score) -> tuple[str, ...]:

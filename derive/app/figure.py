@@ -12,7 +12,7 @@ from derive.app.voice import plain, tr
 from derive.messages import Message
 from derive.report.style import to_bytes
 
-WIDEST = 680
+WIDEST = 620
 FORMATS = {"png": "image/png", "svg": "image/svg+xml"}
 
 

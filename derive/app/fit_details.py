@@ -26,8 +26,8 @@ def solvers(scene: Scene, exact: Fit, in_full: bool) -> None:
     numbers, picture = st.columns(2, gap="medium")
     with numbers:
         _side_by_side(scene, (exact, descent), in_full)
-        status = explain_status(descent.solution)
-        st.markdown(tr("Gradient descent, with its defaults: {status}", status=status))
+        defaults = say("The descent scaled the features and chose its own learning rate.")
+        st.markdown(" ".join(map(markdown, (defaults, explain_status(descent.solution)))))
     with picture:
         show_figure(scene, "cost", partial(plot_cost, descent), alt=say("The cost by step"))
     st.caption(f"{markdown(method.method)} {markdown(method.summary)}")

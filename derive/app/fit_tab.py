@@ -15,13 +15,13 @@ from derive.fitting.inputs import Input, inputs_of
 from derive.fitting.result import Fit
 from derive.fitting.summary import estimate_rows, fit_latex, on_quality, on_undetermined
 from derive.messages import say
-from derive.report.figures import AZIMUTH, picture_for, plot_effect, plot_fit, plot_surface
+from derive.report.figures import picture_for, plot_effect, plot_fit, plot_surface
 from derive.report.residual_figures import plot_quantiles, plot_residuals
 
 LEVELS = (68, 90, 95, 99)
 LEVEL = settings.choice("fit_level", 95, LEVELS)
 EFFECT = settings.text("fit_effect")
-TURN = settings.number("fit_turn", AZIMUTH, -180, 180)
+TURN = settings.number("fit_turn", 0, -180, 180)
 IN_FULL = settings.flag("fit_full", False)
 SETTINGS = (LEVEL, EFFECT, TURN, IN_FULL, *nonlinear_panel.SETTINGS)
 LONGEST_FORMULA = 40  # parameters; past that, the table alone is easier to read
@@ -89,7 +89,7 @@ def _estimates(scene: Scene, fit: Fit) -> None:
 def _picture(scene: Scene, fit: Fit, level: float) -> None:
     alt, kind = say("The data and the fitted model, with the residuals in green"), picture_for(fit)
     if kind == "surface":
-        draw = partial(plot_surface, fit, azimuth=TURN.value)
+        draw = partial(plot_surface, fit, turn=TURN.value)
         show_figure(scene, "fit", draw, fit, TURN.value, alt=alt)
         st.slider(tr("Turn the view"), -180, 180, step=5, format="%d°", key=TURN.key)
         return
@@ -97,8 +97,8 @@ def _picture(scene: Scene, fit: Fit, level: float) -> None:
     if kind in ("constant", "curve") and fit.dof:
         st.caption(
             tr(
-                "With {level} % confidence, the true curve is in the dark band and a new "
-                "observation in the light one.",
+                "With {level} % confidence, the true curve is in the narrow band and a new "
+                "observation in the wide one.",
                 level=LEVEL.value,
             )
         )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -83,10 +84,10 @@ class Spread:
         worth_a_pass = fit.solution.condition > (1e6 if fit.n <= 10_000 else 1e10)
         if not (worth_a_pass and check(fit.model).is_linear):
             return None
-        r = np.empty((0, self._factor.shape[1]))
+        r: Any = np.empty((0, self._factor.shape[1]))
         for block in _blocks(fit, fit.sample.inputs):
             r = np.linalg.qr(np.vstack([r, self._in_extended(block)]), mode="r")
-        return np.linalg.inv(r)
+        return np.asarray(np.linalg.inv(r))
 
     def _in_extended(self, variables: Variables) -> Floats:
         model, size = self.fit.model, len(variables[0])

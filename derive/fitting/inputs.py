@@ -29,7 +29,7 @@ class Input:
         columns = [self.sample.inputs[place] for place in self.places]
         if not self.tested:
             return columns[0]
-        return np.select([c == 1 for c in columns], np.arange(len(columns)), float(len(columns)))
+        return np.select([c == 1 for c in columns], np.arange(float(len(columns))), len(columns))
 
     @cached_property
     def levels(self) -> tuple[str | None, ...]:

@@ -116,8 +116,8 @@ def _cells(fit: "Fit", row: Estimate, lang: str, in_full: bool) -> tuple[str, st
 def on_quality(fit: "Fit") -> Iterator[Message]:
     measures = quality(fit)
     yield say_count(
-        "On {n} row, the root mean square error is {rmse:.13g}.",
-        "On {n} rows, the root mean square error is {rmse:.13g}.",
+        "On {n} row, the root mean square error is {rmse:,.13g}.",
+        "On {n} rows, the root mean square error is {rmse:,.13g}.",
         fit.n,
         rmse=float(significant(measures.rmse, 4)),
     )

@@ -90,7 +90,7 @@ def _polynomials(x: Floats, y: Floats, highest: int) -> tuple[tuple[Chebyshev, .
     """
     domain = (x.min(), x.max()) if highest else (-1.0, 1.0)
     scaled = polyutils.mapdomain(x, domain, (-1, 1))
-    r = np.zeros((highest + 2, highest + 2))
+    r: Any = np.zeros((highest + 2, highest + 2))
     for first in range(0, len(x), BLOCK):
         rows = slice(first, first + BLOCK)
         block = np.column_stack([chebyshev.chebvander(scaled[rows], highest), y[rows]])

@@ -14,7 +14,7 @@ from derive.data.reader import as_table
 from derive.data.table import Floats, Indices, Table
 from derive.errors import InputError, NotLinearError
 from derive.fitting.bands import Variables, determined_values
-from derive.fitting.fit import Fit, Solver, fit_observations
+from derive.fitting.fit import Fit, fit_observations
 from derive.fitting.inverse import Undo, inverse
 from derive.fitting.observations import Observations, observe
 from derive.fitting.rivals import read_beside
@@ -23,8 +23,10 @@ from derive.fitting.splits import Split, rms, rounding_noise, simplest_of_the_be
 from derive.formula.model import Model
 from derive.formula.parser import as_model
 from derive.messages import Message, say, say_count
+from solvers import GradientDescent, LevenbergMarquardt
 
 MOST_FORMULAS = 8
+Solver = LevenbergMarquardt | GradientDescent
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,17 +201,17 @@ def _lesson(ranking: Sequence[Score]) -> Iterator[Message]:
     sizes = [len(score.model.parameters) for score in ranking]
     kept = ranking[simplest_of_the_best([score.errors for score in ranking], sizes, noise)]
     if kept is best:
-        yield say("{best} predicts the held-out rows best.", best=best.letter)
+        yield say("Formula {best} predicts the held-out rows best.", best=best.letter)
     else:
         yield say(
-            "{best} has the lowest held-out error, but {kept} is simpler and as good, within the "
-            "noise of the split.",
+            "Formula {best} has the lowest held-out error, but {kept} is simpler and as good, "
+            "within the noise of the split.",
             best=best.letter,
             kept=kept.letter,
         )
     closest = min(ranking, key=lambda score: score.training)
     if closest.held_out > 1.1 * kept.held_out + noise:
         yield say(
-            "{closest} fits the training rows best, yet predicts worse: it overfits.",
+            "Formula {closest} fits the training rows best, yet predicts worse: it overfits.",
             closest=closest.letter,
         )

@@ -59,10 +59,12 @@ def plot_sweep(
     ax.plot(
         degrees, errors[1], "s-", color=colours.accent, ms=5, label=say("held out").render(lang)
     )
-    if errors.min() > 0:
-        ax.set_yscale("log")
-        # The held-out error can grow so large that it would flatten everything else.
-        ax.set_ylim(errors.min() / 1.15, 1.15 * min(errors.max(), 3 * errors[1, 0]))
+    # The held-out error can grow so large that it would flatten everything else.
+    low, top = errors.min(), min(errors.max(), 2 * errors[1, 0])
+    if top > 6 * low > 0:
+        ax.set(yscale="log", ylim=(low / 1.2, 1.2 * top))
+    elif top > 0:
+        ax.set_ylim(0, 1.05 * top)
     titles = say("degree"), say("root mean square error")
     label(ax, titles[0].render(lang), titles[1].render(lang), lang=lang)
     ax.locator_params(axis="x", integer=True, nbins=8, min_n_ticks=1)
@@ -102,7 +104,7 @@ def _plot_curves(ax: Axes, scores: list[Score], split: Split, lang: str) -> None
     _draw_split(ax, one.values, y, split, lang)
     frame(ax, y, *curves)
     label(ax, input_title(one, lang), _target(scores[0]), lang=lang)
-    legend(ax, ncols=6)
+    legend(ax)
 
 
 def _plot_predictions(ax: Axes, scores: list[Score], split: Split, lang: str) -> None:
@@ -119,13 +121,13 @@ def _plot_predictions(ax: Axes, scores: list[Score], split: Split, lang: str) ->
         ax.plot(observed, observed + score.errors[rows], **style)
     frame(ax, observed, *(observed + score.errors[rows] for score in scores))
     label_observed(ax, _target(scores[0]), lang)
-    legend(ax, ncols=5)
+    legend(ax)
 
 
 def _draw_split(ax: Axes, x: Floats, y: Floats, split: Split, lang: str) -> None:
     """Training rows as dots, and held-out rows as rings."""
     fold, colour = split.folds[0], theme_of(ax).points
-    seen, held = split.training(fold), _at_most(fold, 150)
+    seen, held = split.training(fold), _at_most(fold, 60)
     draw_points(ax, x[seen], y[seen], label=say("training").render(lang))
     ring = {"mfc": theme_of(ax).background, "mec": colour, "mew": 1.3, "zorder": 2.05}
     size = 7 if len(held) < 40 else 4

@@ -14,7 +14,7 @@ from derive.fitting.result import Fit
 from derive.formula.model import Model, symbol
 from derive.formula.text import to_text
 from derive.messages import say
-from derive.report.marks import dots, draw_points, draw_residuals, frame, with_breaks
+from derive.report.marks import MOST_POINTS, dots, draw_points, draw_residuals, frame, with_breaks
 from derive.report.style import (
     LIGHT,
     label,
@@ -26,7 +26,7 @@ from derive.report.style import (
     theme_of,
 )
 
-AZIMUTH = -55
+AZIMUTHS = np.array([-55, 35, 125, -145])
 
 
 def plot_fit(
@@ -102,7 +102,7 @@ def plot_predicted(
 
 
 def plot_surface(
-    fit: Fit, ax: Any = None, *, lang: str = "en", dark: bool = False, azimuth: float = AZIMUTH
+    fit: Fit, ax: Any = None, *, lang: str = "en", dark: bool = False, turn: float = 0
 ) -> Any:
     """The plane or surface of a model in two variables, among the points. `ax` must be 3-D."""
     inputs = inputs_of(fit.sample)
@@ -119,9 +119,10 @@ def plot_surface(
         ax.plot_wireframe(u, v, heights, rstride=2, cstride=2, color=colours.curve, lw=0.5)
     across = [one.values[rows] for one in inputs]
     draw_residuals(ax, (*across, fit.fitted[rows]), (*across, observed[rows]), "")
-    ax.plot(*across, observed[rows], **dots(max(len(rows), 101), colours.points))
-    ax.view_init(elev=20, azim=azimuth)
-    label(ax, *(input_title(one, lang) for one in inputs), response_title(fit.model), lang=lang)
+    ax.plot(*across, observed[rows], **dots(len(rows), colours.points))
+    ax.view_init(elev=20, azim=_facing(heights) + turn)
+    first, second = (input_title(one, lang) for one in inputs)
+    label(ax, first, second, response_title(fit.model), lang=lang)
     return ax
 
 
@@ -194,6 +195,8 @@ def _draw_fit(
             (band.prediction, 0.12, say("prediction")),
         ):
             ax.fill_between(grid, *limits, color=colour, alpha=alpha, lw=0, label=name.render(lang))
+    if len(x) > MOST_POINTS:  # the density would hide the band
+        ax.plot(grid, np.transpose(band.prediction), color=colour, lw=1, ls="--")
     draw_points(ax, x, y)
     frame(ax, y, band.value, *band.prediction)
     legend(ax)
@@ -203,9 +206,16 @@ def _as_steps(levels: Floats, band: Band) -> tuple[Floats, Band]:
     """A short flat piece for each category, with a gap after it."""
 
     def flat(heights: Floats) -> Floats:
-        return (heights[:, None] + [0, 0, np.nan]).ravel()  # type: ignore[no-any-return]
+        return (heights[:, None] + [0, 0, np.nan]).ravel()
 
     return (levels[:, None] + [-0.35, 0.35, 0.5]).ravel(), band.mapped(flat)
+
+
+def _facing(heights: Floats) -> float:
+    """The corner from which the surface slopes up and away, and so is not seen edge on."""
+    up_v, up_u = (np.nansum(np.diff(heights, axis=axis)) for axis in (0, 1))
+    angles = np.radians(AZIMUTHS)
+    return float(AZIMUTHS[np.argmin(up_u * np.cos(angles) + up_v * np.sin(angles))])
 
 
 def _surface(fit: Fit, inputs: tuple[Input, ...]) -> tuple[Floats, Floats, Floats]:

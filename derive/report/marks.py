@@ -11,7 +11,6 @@ from derive.fitting.inputs import some_rows
 from derive.report.style import RESIDUAL_GREEN, theme_of
 
 MOST_POINTS = 4000
-MOST_RESIDUALS = 200
 CELLS = (210, 140)
 
 
@@ -36,13 +35,14 @@ def draw_residuals(
     ax: Axes, start: tuple[Floats, ...], end: tuple[Floats, ...], label: str
 ) -> None:
     """Green strokes between two sets of coordinates. Of many rows, only some are drawn."""
-    rows = some_rows(len(start[0]), MOST_RESIDUALS)
+    n = len(start[0])
+    rows = some_rows(n, n if n <= 300 else 80)
     gaps = np.full(len(rows), np.nan)
     # One line with gaps draws far faster than a line for each row.
     path = [
         np.column_stack([a[rows], b[rows], gaps]).ravel() for a, b in zip(start, end, strict=True)
     ]
-    width = 1.5 if len(rows) <= 100 else 0.8
+    width = 1.5 if n <= 100 else 0.8
     ax.plot(*path, color=RESIDUAL_GREEN, lw=width, solid_capstyle="butt", label=label, zorder=1.9)
 
 
@@ -73,7 +73,7 @@ def _draw_density(ax: Axes, x: Floats, y: Floats, colour: str) -> None:
     counts = np.bincount(up * CELLS[0] + across, minlength=CELLS[0] * CELLS[1]).reshape(CELLS[::-1])
     image = np.empty((*counts.shape, 4))
     image[..., :3] = to_rgb(colour)
-    image[..., 3] = np.where(counts, 0.3 + 0.55 * np.log1p(counts) / np.log1p(counts.max()), 0)
+    image[..., 3] = np.where(counts, 0.3 + 0.35 * np.sqrt(counts / counts.max()), 0)
     picture = ax.imshow(
         image, extent=(*x_span, *y_span), origin="lower", aspect="auto", interpolation="nearest"
     )

@@ -77,7 +77,7 @@ def plot_cost(fit: Fit, ax: Axes | None = None, *, lang: str = "en", dark: bool 
     steps, costs = fit.solution.history.steps, fit.solution.history.costs
     if not len(steps):
         raise InputError(say("This fit took no steps: make it with solvers.GradientDescent()."))
-    ax = ax or new_axes(dark, size=(5.4, 2.9))
+    ax = ax or new_axes(dark, size=(4.8, 2.7))
     marker = "o" if len(steps) <= 40 else ""
     ax.plot(steps, costs, color=theme_of(ax).curve, lw=2, marker=marker, ms=5)
     if costs.min() > 0 and costs.max() > 100 * costs.min():

@@ -15,7 +15,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.ticker import Formatter, MaxNLocator, NullLocator, ScalarFormatter
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 from mpl_toolkits.mplot3d import Axes3D
 
 from derive.fitting.rounding import powers_of_ten
@@ -23,11 +23,12 @@ from derive.messages import format_number
 
 RESIDUAL_GREEN = "#21a453"
 # A small figure with large type, so that it reads both on a phone and on a projector.
-SIZE = (5.4, 3.9)
+SIZE = (4.8, 3.5)
 FONT_SIZE = 11
 DPI = 200
 MARGINS = (0.98, 0.56, 0.2, 0.36)  # inches: left, bottom, right, top
 LONGEST_LABEL = 40
+LEGEND_WIDTH = 56  # characters
 WIDE_FONTS = (
     *("Noto Sans CJK JP", "Droid Sans Fallback", "Arial Unicode MS"),
     *("Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
@@ -50,7 +51,7 @@ LIGHT = Theme(
     series=("#1f6fd6", "#d9480f", "#8f3fc9", "#a87900", "#d6336c", "#0c8599", "#7a5c3e", "#6b7280"),
 )
 DARK = Theme(
-    *("#0e1117", "#e6e8ee", "#2a2f3a", "#cdd3df", "#5ca8ff", "#ff8f4d"),
+    *("#171614", "#eceae6", "#33312d", "#d6d3cd", "#5ca8ff", "#ff8f4d"),
     series=("#5ca8ff", "#ff8f4d", "#c792f5", "#f2c744", "#ff7aa8", "#3bc9db", "#c9a784", "#9ca3af"),
 )
 
@@ -76,7 +77,7 @@ class _Displayed3D(Axes3D):  # type: ignore[misc]
 
 
 def new_figure(dark: bool = False, size: tuple[float, float] = SIZE) -> Figure:
-    return Figure(figsize=size, dpi=DPI, facecolor=theme(dark).background, layout="none")
+    return Figure(figsize=size, dpi=DPI, facecolor=theme(dark).background)
 
 
 def new_axes(dark: bool = False, size: tuple[float, float] = SIZE) -> Axes:
@@ -91,10 +92,10 @@ def new_axes(dark: bool = False, size: tuple[float, float] = SIZE) -> Axes:
     return ax
 
 
-def new_axes_3d(dark: bool = False, size: tuple[float, float] = (5.4, 4.4)) -> Any:
+def new_axes_3d(dark: bool = False, size: tuple[float, float] = (4.8, 4.0)) -> Any:
     colours = theme(dark)
     ax: Any = new_figure(dark, size).add_axes(
-        (0, 0.07, 0.93, 0.97), axes_class=_Displayed3D, facecolor=colours.background
+        (0.11, 0.04, 0.78, 0.96), axes_class=_Displayed3D, facecolor=colours.background
     )
     ax.tick_params(colors=colours.text, labelsize=FONT_SIZE - 2)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
@@ -134,18 +135,25 @@ def shorten(text: str, limit: int = LONGEST_LABEL) -> str:
 
 def label(ax: Any, x: str, y: str, z: str | None = None, *, lang: str = "en") -> None:
     """Name the axes, and write their numbers in the language. Call it after setting the scales."""
-    names = {"xaxis": x, "yaxis": y} | ({} if z is None else {"zaxis": z})
-    for which, name in names.items():
-        axis = getattr(ax, which)
-        axis.set_label_text(shorten(name), **text_style(ax))
+    for axis, name in ((ax.xaxis, x), (ax.yaxis, y)):
+        axis.set_label_text(shorten(name, LONGEST_LABEL if z is None else 24), **text_style(ax))
         localise(axis, lang, ticks=5 if z is None else 4)
+    if z is not None:
+        # Beside its axis, which changes sides with the view, the name would lie on long numbers.
+        ax.text2D(
+            0.5, 0.95, f"↑ {shorten(z)}", transform=ax.transAxes, ha="center", **text_style(ax)
+        )
+        localise(ax.zaxis, lang, ticks=4)
+        ax.zaxis.set_tick_params(pad=6)
 
 
 def localise(axis: Axis, lang: str = "en", ticks: int = 5) -> None:
     """Few ticks, with short labels. Each tick is costly to make and to draw."""
     axis.set_minor_locator(NullLocator())
     if axis.get_scale() == "log":
-        axis.get_major_locator().set_params(numticks=ticks + 1)
+        low, high = sorted(axis.get_view_interval())
+        subs = (1,) if high > 100 * low else (1, 2, 5)
+        axis.set_major_locator(LogLocator(subs=subs, numticks=ticks + 1))
         axis.set_major_formatter(_LogTicks(lang))
     else:
         axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], min_n_ticks=3))
@@ -153,13 +161,16 @@ def localise(axis: Axis, lang: str = "en", ticks: int = 5) -> None:
 
 
 def legend(ax: Axes, *, above: bool = True, **options: Any) -> None:
-    """A legend in one row above the plot, or else inside it, where `options` say."""
+    """A legend in one row above the plot if it fits there, or else inside it."""
+    names = ax.get_legend_handles_labels()[1]
+    above = above and sum(len(name) + 5 for name in names) <= LEGEND_WIDTH
+    place: dict[str, Any] = {"loc": "upper left", "ncols": 1 + len(names) // 4}
     if above:
-        options = {"loc": "lower right", "bbox_to_anchor": (1.03, 1), "ncols": 4} | options
+        place = {"loc": "lower right", "bbox_to_anchor": (1.03, 1), "ncols": len(names)}
     tight = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 0.9, "borderaxespad": 0.1}
     colours = theme_of(ax)
     frame = {"frameon": not above, "facecolor": colours.background, "edgecolor": colours.grid}
-    key = ax.legend(**(tight | frame | {"fontsize": FONT_SIZE - 1} | options))
+    key = ax.legend(**(tight | frame | place | {"fontsize": FONT_SIZE - 1} | options))
     for text in key.get_texts():
         text.set(**text_style(ax, FONT_SIZE - 1))
 
@@ -197,7 +208,7 @@ class _LogTicks(Formatter):
         self.lang = lang
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        spec = "g" if 1e-3 <= x <= 1e3 else ".0e"
+        spec = ".0e" if not 1e-3 <= x < 1e6 else ",g" if x >= 10_000 else "g"
         return powers_of_ten(format_number(float(x), self.lang, spec)).removeprefix("1×")
 
 
