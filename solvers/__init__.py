@@ -7,8 +7,8 @@ The two rules of the lesson are in `normal_equation.py` and `gradient_descent.py
 The other files keep their digits, choose their rates, and extend them to nonlinear models.
 """
 
+from solvers.bowl import Bowl
 from solvers.gradient_descent import GradientDescent
-from solvers.landscape import Bowl
 from solvers.levenberg_marquardt import LevenbergMarquardt
 from solvers.nonlinear_problem import NonlinearProblem
 from solvers.normal_equation import NormalEquation, TooLargeError

@@ -58,10 +58,10 @@ class Double:
     __radd__, __rmul__ = __add__, __mul__
 
     def __sub__(self, other: Any) -> "Double":
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Any) -> "Double":
-        return -self + other
+        return (-self).__add__(other)
 
     def __truediv__(self, other: Any) -> "Double":
         other = Double.of(other)
@@ -79,7 +79,7 @@ class Double:
         a1, a2, a3 = _slices(self.scaled(inner), bits, axis=1)
         b1, b2, b3 = _slices(other.scaled(1 / inner[:, None]), bits, axis=0)
         total, error = _exact_sum(a1 @ b1, a1 @ b2 + a2 @ b1)
-        rest = a1 @ b3 + a2 @ (b2 + b3) + a3 @ (b1 + b2)
+        rest = a1 @ b3 + a2 @ (b2 + b3) + a3 @ (b1 + b2 + b3)
         return Double(*_exact_sum(total, error + rest))
 
     def __rmatmul__(self, other: Any) -> "Double":

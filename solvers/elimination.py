@@ -20,7 +20,7 @@ Indices = NDArray[np.intp]
 
 MAX_PASSES = 10  # each gains five digits or more, and 32 is all there are
 SMALLEST_PIVOT = 1e-10  # below it, a pivot of a float64 XᵀX is too much rounding to divide by
-SETTLED = 1e-3  # a pass that leaves each column this share of its square has lost nothing
+SETTLED = 1e-2  # a pass that leaves each column this share of its square has lost nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +59,14 @@ def settle(basis: Basis, gram_of: Callable[[Basis], Array], blur: Array, roundin
     error in A's columns, and `rounding` is the relative error of the arithmetic.
     """
     for _ in range(MAX_PASSES):
-        basis, settled = _improve(basis, gram_of(basis), blur, rounding)
+        basis, settled = improve(basis, gram_of(basis), blur, rounding)
         if settled:
             break
     return basis
 
 
-def _improve(basis: Basis, gram: Array, blur: Array, rounding: float) -> tuple[Basis, bool]:
+def improve(basis: Basis, gram: Array, blur: Array, rounding: float) -> tuple[Basis, bool]:
+    """Solve the normal equation in this basis. Give the next, and whether this one was good."""
     weights, squares = rounded(basis.weights), gram.diagonal()
     norms = np.sqrt(np.abs(np.vecdot(basis.loadings @ gram, basis.loadings)))
     floor = (rounding * (np.abs(weights) @ norms)) ** 2
@@ -75,8 +76,9 @@ def _improve(basis: Basis, gram: Array, blur: Array, rounding: float) -> tuple[B
     change, inverse, left = _cholesky_step(gram, kept)
     vanished = squares <= floor
     sizes = np.sqrt(np.where(left <= floor, 0, left))
+    doubt = np.minimum(np.sqrt(noise.diagonal()), 30 * sizes + np.sqrt(floor))
     weights, loadings = change @ basis.weights, basis.loadings @ inverse
-    improved = Basis(basis.units, weights, loadings, kept, sizes, np.sqrt(noise.diagonal()), norms)
+    improved = Basis(basis.units, weights, loadings, kept, sizes, doubt, norms)
     return improved, bool(((left >= SETTLED * squares) | vanished).all())
 
 

@@ -55,11 +55,6 @@ def _read(basis: Basis, cost_factor: float) -> Solution:
     """Read Θ off the residual Y − XΘ, and return from scaled columns to the user's units."""
     units, y_unit = basis.units[:-1], basis.units[-1]
     theta: Any = -basis.weights[-1, :-1]
-    dependence = {}
-    if basis.dependent.size:
-        null = _null_vectors(basis)
-        theta = _shortest(theta, null)
-        dependence = _dependence(null.high / units, basis.dependent)
     extended = theta.scaled(y_unit / units) if isinstance(theta, Double) else None
     residual_norm = basis.sizes[-1] * y_unit
     return Solution(
@@ -70,26 +65,17 @@ def _read(basis: Basis, cost_factor: float) -> Solution:
         residual_norm=float(residual_norm),
         gram_factor=basis.loadings[:-1, basis.kept].T * units,
         extended=extended,
-        **dependence,
+        **(_dependence(basis) if basis.dependent.size else {}),
     )
 
 
-def _null_vectors(basis: Basis) -> Double:
-    """The combinations of columns that vanish, without the entries that are only noise."""
-    null = Double.of(basis.weights)[basis.dependent, :-1]
-    noise = np.outer(basis.noise[basis.dependent], lengths(basis.covariance_factor))
-    return null.scaled(np.abs(null.high) > noise)
-
-
-def _shortest(theta: Double, null: Double) -> Double:
-    """Of all the Θ that fit equally well, the shortest: it favours no column over another."""
-    shares = np.linalg.lstsq(null.high.T, theta.high, rcond=0)[0]
-    return theta - (shares[None] @ null)[0]
-
-
-def _dependence(null: Array, dependent: Any) -> dict[str, Any]:
-    """Each null vector gives one dependent column in terms of the others; Θ regroups likewise."""
-    null = null / null[np.arange(len(dependent)), dependent][:, None]
+def _dependence(basis: Basis) -> dict[str, Any]:
+    """Each dependent column is a sum of kept ones, whose parameters stand in for its own."""
+    dependent = basis.dependent
+    null, own = rounded(basis.weights)[dependent, :-1], (np.arange(len(dependent)), dependent)
+    noise = np.outer(basis.noise[dependent], lengths(basis.covariance_factor))
+    null = np.where(np.abs(null) > noise, null, 0) / basis.units[:-1]
+    null /= null[own][:, None]
     undetermined = np.flatnonzero(null.any(axis=0))
     tied = np.setdiff1d(undetermined, dependent)
     combinations = np.eye(null.shape[1])[tied]
@@ -108,5 +94,5 @@ def _condition(basis: Basis) -> float:
         return 1.0
     factor = basis.loadings[np.ix_(basis.kept, basis.kept)]
     norms = lengths(factor)[:, None]
-    pair = np.stack([factor / norms, basis.covariance_factor[basis.kept] * norms])
-    return float(np.linalg.svd(pair, compute_uv=False)[:, 0].prod())
+    pair = factor / norms, basis.covariance_factor[basis.kept] * norms
+    return float(np.sqrt(np.linalg.eigvalsh([part.T @ part for part in pair])[:, -1]).prod())

@@ -17,6 +17,14 @@ class ProblemError(ValueError):
     """Arrays or settings that a solver cannot use."""
 
 
+class SettingError(ProblemError):
+    """A setting outside its range."""
+
+    def __init__(self, name: str, value: object, allowed: str) -> None:
+        super().__init__(f"{name} cannot be {value!r}: give {allowed}.")
+        self.name, self.value = name, value
+
+
 class UndefinedError(ProblemError):
     """X or Y holds NaN or an infinity. Y counts as the column after X's last."""
 
@@ -35,12 +43,12 @@ class Problem(ABC):
     cost_factor: float
 
     @abstractmethod
-    def columns(self, rows: Rows, blur: float = 0.0) -> Array:
-        """[X Y]ᵀ at these rows. `blur` first moves the data by that relative amount, at random."""
+    def columns(self, rows: Rows) -> Array:
+        """[X Y]ᵀ at these rows."""
 
     @abstractmethod
     def extended_columns(self, rows: Rows, blur: float = 0.0) -> Double:
-        """The same to 32 digits."""
+        """The same to 32 digits. `blur` first moves the data by that share, at random."""
 
     @abstractmethod
     def intercept(self) -> int | None:
@@ -48,7 +56,7 @@ class Problem(ABC):
 
     def blocks(self) -> Iterator[slice]:
         """Runs of rows few enough to stay in the processor's cache."""
-        size = min(max(2**16 // (self.n_parameters + 1), 1024), 16384)
+        size = min(max(2**16 // (self.n_parameters + 1), 1024), 8192)
         return (slice(first, first + size) for first in range(0, self.n_rows, size))
 
     def finite_columns(self, rows: slice) -> Array:
@@ -63,7 +71,8 @@ class LinearProblem(Problem):
     """X, dense or SciPy sparse, and Y. The cost's factor c is 1/(2N) unless it is given."""
 
     def __init__(self, X: Any, y: Any, cost_factor: float | None = None) -> None:
-        self.X = sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, float)
+        self.is_sparse = sparse.issparse(X)
+        self.X: Any = sparse.csr_array(X, dtype=float) if self.is_sparse else np.asarray(X, float)
         self.y = np.asarray(y, dtype=float)
         if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or 0 in self.X.shape:
             raise ProblemError(
@@ -73,11 +82,11 @@ class LinearProblem(Problem):
         self.n_rows, self.n_parameters = self.X.shape
         self.cost_factor = 1 / (2 * self.n_rows) if cost_factor is None else cost_factor
 
-    def columns(self, rows: Rows, blur: float = 0.0) -> Array:
+    def columns(self, rows: Rows) -> Array:
         X, y = self.X[rows], self.y[rows]
         columns = np.empty((self.n_parameters + 1, len(y)))
-        columns[:-1], columns[-1] = (X.toarray() if sparse.issparse(X) else X).T, y
-        return columns + nudges(columns, blur) if blur else columns
+        columns[:-1], columns[-1] = (X.toarray() if self.is_sparse else X).T, y
+        return columns
 
     def extended_columns(self, rows: Rows, blur: float = 0.0) -> Double:
         columns = Double.of(self.columns(rows))

@@ -16,8 +16,8 @@ class Memory(NamedTuple):
 
     velocity: Array | float = 0.0
     last: Array | float = 0.0  # momentum's last gradient, or Adam's root mean square
-    count: int = 0
-    epsilon: float = 1e-8
+    step: int = 0
+    epsilon: float = 0.0
 
 
 def plain(gradient: Array, memory: Memory, beta: float | None) -> tuple[Array, Memory]:
@@ -39,9 +39,9 @@ def momentum(gradient: Array, memory: Memory, beta: float | None) -> tuple[Array
 
 def adam(gradient: Array, memory: Memory, beta: float | None) -> tuple[Array, Memory]:
     """d = m̂/(√v̂ + ε), where m̂ and v̂ are running means of ∇J and of its square."""
-    beta, count = beta or 0.0, memory.count + 1
+    beta, count = beta or 0.0, memory.step + 1
     # The usual ε of 1e-8 would swamp a gradient in small units.
-    epsilon = memory.epsilon * (min(1.0, norm(gradient)) or 1.0 if count == 1 else 1.0)
+    epsilon = memory.epsilon or 1e-8 * (min(1.0, norm(gradient)) or 1.0)
     mean = beta * memory.velocity + (1 - beta) * gradient
     root = np.hypot(ADAM_DECAY**0.5 * memory.last, (1 - ADAM_DECAY) ** 0.5 * gradient)
     direction = mean / (1 - beta**count) / (root / (1 - ADAM_DECAY**count) ** 0.5 + epsilon)

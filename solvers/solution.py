@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from solvers.curvature import Curvature
 from solvers.double import Array, Double
 from solvers.scaling import Scaling
+
+if TYPE_CHECKING:
+    from solvers.gradient_descent import GradientDescent
 
 
 class Status(StrEnum):
@@ -47,7 +51,8 @@ class Descent:
     learning_rate: float | None
     momentum: float | None
     curvature: Curvature | None  # of the moving parameters; None where XᵀX is never formed
-    stable_rate: float | None  # the largest, for this rule; None for Adam and for a chosen rate
+    stable_rate: float | None  # the largest, for this rule; None for Adam, or if never worked out
+    solver: "GradientDescent"
 
 
 @dataclass(frozen=True, eq=False)

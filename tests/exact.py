@@ -34,3 +34,10 @@ def worst_digits(values, references):
     values = list(values.values()) if isinstance(values, dict) else values
     errors = np.abs(np.divide(values, references) - 1)
     return float(-np.log10(np.max(errors, initial=1e-16)))
+
+
+def exactly(values):
+    """An array of `mp` numbers, from floats or from the two halves of a `Double`."""
+    if hasattr(values, "low"):
+        return exactly(values.high) + exactly(values.low)
+    return np.reshape([mp.mpf(value) for value in values.flat], values.shape)

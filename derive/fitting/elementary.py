@@ -1,4 +1,4 @@
-"""Powers, exponentials, logarithms and waves of `Double` arrays, to about 30 digits."""
+"""The elementary functions of `Double` arrays, to about 30 digits."""
 
 from fractions import Fraction
 from functools import cache
@@ -74,6 +74,22 @@ def sin(x: Double, quarter_turns: int = 0) -> Double:
 
 def cos(x: Double) -> Double:
     return sin(x, quarter_turns=1)
+
+
+def atan(x: Double) -> Double:
+    guess = Double.of(np.arctan(x.high))
+    sine, cosine = sin(guess), cos(guess)
+    return guess + (x * cosine - sine).high / (cosine.high + x.high * sine.high)
+
+
+def sinh(x: Double) -> Double:
+    """Near 0 the exponentials cancel, and the series is short."""
+    near = x + x * x * x * (_INVERSE_FACTORIALS[3] + x.high**2 / 120)
+    return where(np.abs(x.high) < 1e-5, near, (exp(x) - exp(-x)).scaled(0.5))
+
+
+def cosh(x: Double) -> Double:
+    return (exp(x) + exp(-x)).scaled(0.5)
 
 
 @cache

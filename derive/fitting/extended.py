@@ -1,8 +1,8 @@
 """Evaluate SymPy expressions to 32 digits, for the fits whose features need more than 16."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any
@@ -12,14 +12,15 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.fitting import elementary
-from derive.fitting.elementary import cos, exp, log, sin, sqrt, where
+from derive.fitting.elementary import atan, cos, cosh, exp, log, sin, sinh, sqrt, where
 from derive.fitting.evaluate import lambdified, whole_power
 from derive.formula.evaluation import evaluated
 from solvers.double import Array, Double
+from solvers.problem import nudges
 
 SLOW_ROWS = 10_000  # past this, a function that only mpmath has is left in float64
 
-OPERATIONS: dict[type, Callable[..., Double]] = {
+OPERATIONS: dict[type, Any] = {
     sympy.Add: lambda *terms: reduce(operator.add, terms),
     sympy.Mul: lambda *factors: reduce(operator.mul, factors),
     sympy.Max: lambda *values: reduce(lambda a, b: where((a - b).high < 0, b, a), values),
@@ -30,10 +31,11 @@ OPERATIONS: dict[type, Callable[..., Double]] = {
     sympy.sin: sin,
     sympy.cos: cos,
     sympy.tan: lambda x: sin(x) / cos(x),
+    sympy.atan: atan,
+    sympy.sinh: sinh,
+    sympy.cosh: cosh,
+    sympy.tanh: lambda x: sinh(x) / cosh(x),
     sympy.cot: lambda x: cos(x) / sin(x),
-    sympy.sinh: lambda x: (exp(x) - exp(-x)) / 2,
-    sympy.cosh: lambda x: (exp(x) + exp(-x)) / 2,
-    sympy.tanh: lambda x: 1 - 2 / (exp(x * 2) + 1),
 }
 # Where a value jumps, float64 decides on which side a row lies: the cell 0.1 equals a typed 0.1.
 JUMPS = (sympy.floor, sympy.ceiling, sympy.sign)
@@ -43,21 +45,23 @@ def extended(
     expressions: Sequence[Expr],
     inputs: Mapping[Symbol, Array],
     n_rows: int,
-    nudges: Array | None = None,
+    blur: float = 0.0,
 ) -> list[Double]:
-    """Each expression on these inputs, part of a table of `n_rows`, each moved by its nudge."""
+    """Each expression on these inputs, part of a table of `n_rows`, perhaps blurred."""
     known = {symbol: Double.of(values) for symbol, values in inputs.items()}
-    if nudges is not None:
-        known = {symbol: known[symbol] + nudge for symbol, nudge in zip(known, nudges, strict=True)}
+    if blur:
+        moves = nudges(np.array(list(inputs.values())), blur)
+        known = {symbol: known[symbol] + move for symbol, move in zip(known, moves, strict=True)}
     with np.errstate(all="ignore"):
-        return list(map(_Evaluation(inputs, n_rows, known).value, expressions))
+        return list(map(_Evaluation(inputs, n_rows, blur, known).value, expressions))
 
 
 @dataclass(frozen=True)
 class _Evaluation:
     inputs: Mapping[Symbol, Array]
     n_rows: int
-    known: dict[Expr, Double] = field(default_factory=dict)
+    blur: float
+    known: dict[Expr, Double]
 
     def value(self, expression: Expr) -> Double:
         if expression not in self.known:
@@ -82,9 +86,12 @@ class _Evaluation:
                 value = where(self._in_float64(condition), self.value(branch), value)
             return value
         if expression.func in OPERATIONS:
-            return OPERATIONS[expression.func](*map(self.value, expression.args))
-        if isinstance(expression, JUMPS) or self.n_rows > SLOW_ROWS:
+            return Double.of(OPERATIONS[expression.func](*map(self.value, expression.args)))
+        if isinstance(expression, JUMPS):
             return Double.of(self._in_float64(expression))
+        if self.n_rows > SLOW_ROWS and not expression.is_number:
+            rough = self._in_float64(expression)
+            return Double.of(rough) + nudges(rough, self.blur)
         return _by_mpmath(expression.func.__name__, self.value(expression.args[0]))
 
     def _power(self, base: Expr, exponent: Expr) -> Double:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sympy import Add, Expr, Mul, Rational
+from sympy import Add, Expr, Mul, Piecewise, Rational
 
 from derive.algebra.cost import convention
 from derive.algebra.linearity import check
@@ -21,14 +21,16 @@ from solvers import (
     GradientDescent,
     LevenbergMarquardt,
     NormalEquation,
-    ProblemError,
     Solution,
     TooLargeError,
     UndefinedError,
 )
 from solvers.double import Array, Double
-from solvers.problem import Problem, Rows, nudges
+from solvers.landscape import StartError
+from solvers.problem import Problem, Rows, SettingError
 from solvers.search import Progress
+
+TINY = 1e-300  # below it a float64 soon runs out of digits
 
 Solver = NormalEquation | GradientDescent | LevenbergMarquardt
 
@@ -47,17 +49,14 @@ class FormulaProblem(Problem):
         self._symbols = (*model.variables, model.target)
         self._evaluate = lambdified(self.terms, self._symbols)
 
-    def columns(self, rows: Rows, blur: float = 0.0) -> Array:
-        cells: Any = self.sample.at(rows)
-        if blur:
-            cells = cells + nudges(np.array(cells), blur)
+    def columns(self, rows: Rows) -> Array:
+        cells = self.sample.at(rows)
         return stacked(self._evaluate(*cells), len(cells[-1]))
 
     def extended_columns(self, rows: Rows, blur: float = 0.0) -> Double:
         cells = self.sample.at(rows)
         inputs, size = dict(zip(self._symbols, cells, strict=True)), len(cells[-1])
-        moved = nudges(np.array(cells), blur) if blur else None
-        values = extended(self.terms, inputs, self.n_rows, moved)
+        values = extended(self.terms, inputs, self.n_rows, blur)
         return Double(
             stacked([v.high for v in values], size), stacked([v.low for v in values], size)
         )
@@ -65,6 +64,12 @@ class FormulaProblem(Problem):
     def intercept(self) -> int | None:
         features = enumerate(self.terms[:-1])
         return next((j for j, feature in features if feature.is_number and feature != 0), None)
+
+    def underflows(self, term: Expr) -> bool:
+        """Whether a term that is 0 in float64 is not truly so, judging by the first rows."""
+        rows = np.transpose(self.sample.at(slice(0, 0 if term.has(Piecewise) else 5))).tolist()
+        values = (term.evalf(subs=dict(zip(self._symbols, row, strict=True))) for row in rows)
+        return any(value.is_comparable and 0 < abs(value) < TINY for value in values)
 
     def explain(self, error: UndefinedError) -> InputError:
         term, response = self.terms[error.column], self.sample.model.response
@@ -112,6 +117,7 @@ def solve_linear(
             solution = solver.solve(problem, np.delete(theta, list(fixed)), progress)
         else:
             solution = (solver or NormalEquation()).solve(problem)
+    _check_range(problem, solution)
     return _with_fixed(solution, fixed) if fixed else solution
 
 
@@ -129,12 +135,37 @@ def solver_errors(problem: FormulaProblem | None = None) -> Iterator[None]:
                 size=error.needed / 1e9,
             )
         ) from None
-    except ProblemError as error:
-        if isinstance(error, UndefinedError) and problem is not None:
+    except SettingError as error:
+        raise InputError(
+            say(
+                "The solver’s {setting} cannot be {value}: correct it, or leave it unset.",
+                setting=error.name,
+                value=str(error.value),
+            )
+        ) from None
+    except StartError:
+        raise InputError(
+            say("The cost or its gradient is not finite at the start: start elsewhere.")
+        ) from None
+    except UndefinedError as error:
+        if problem is not None:
             raise problem.explain(error) from None
         raise InputError(
-            say("The cost is not finite at the start: give other starting values.")
-        ) from error
+            say("The model’s derivatives overflow on some row: change the units or the start.")
+        ) from None
+
+
+def _check_range(problem: FormulaProblem, solution: Solution) -> None:
+    """Refuse a feature that underflows, which would pass for 0, and a parameter that overflows."""
+    sizes = np.abs(np.asarray(solution.gram_factor)).max(axis=0, initial=0)
+    for j in np.flatnonzero((sizes < TINY) | np.isinf(solution.theta)):
+        if sizes[j] > 0 or problem.underflows(problem.terms[j]):
+            raise InputError(
+                say(
+                    "{term} or its parameter is beyond the range of a float: change the units.",
+                    term=problem.terms[j],
+                )
+            )
 
 
 def _with_fixed(solution: Solution, fixed: Mapping[int, float]) -> Solution:

@@ -79,10 +79,12 @@ def explain_status(solution: Solution) -> Message:
             "lower ε, scale the features or start elsewhere.",
             step=steps,
         )
+    if solution.status is Status.MAX_STEPS and descent is None:
+        return say("The steps ran out before the minimum was reached.")
     if solution.status is Status.MAX_STEPS:
         return say(
-            "The minimum was not reached by step {step}: allow more steps, or try another "
-            "learning rate, rule or start.",
+            "The minimum was not reached by step {step}: allow more steps, scale the features, "
+            "or try momentum or another learning rate.",
             step=steps,
         )
     if solution.status is Status.DIVERGED:
@@ -118,6 +120,6 @@ def fit_notes(model: Model, sample: Observations, solution: Solution) -> tuple[M
                 "add rows or remove parameters."
             )
         )
-    if solution.status is not Status.CONVERGED:
+    if solution.status is not Status.CONVERGED and solution.descent is not None:
         notes.append(explain_status(solution))
     return tuple(notes)

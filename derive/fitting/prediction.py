@@ -48,9 +48,11 @@ def jacobian(model: Model, theta: Array, inputs: Sequence[Any]) -> Array:
     """∂f/∂Θ, with the parameters along a new last axis."""
     verdict = check(model)
     derivatives = verdict.features if verdict.is_linear else partials(model)
-    found = lambdified(derivatives, (*model.variables, *model.parameters))(*inputs, *theta)
-    rows = stacked(found, *np.broadcast_shapes(*map(np.shape, inputs)))
-    return np.moveaxis(np.where(_defined(rows, *inputs), rows, np.nan), 0, -1)
+    function = lambdified((*derivatives, model.expression), (*model.variables, *model.parameters))
+    found = stacked(function(*inputs, *theta), *np.broadcast_shapes(*map(np.shape, inputs)))
+    # As in the solver, a derivative is 0 where only its formula fails: xᵇ·log x at x = 0, for one.
+    rows = np.where(np.isfinite(found[:-1]), found[:-1], 0)
+    return np.moveaxis(np.where(_defined(found[-1], *inputs), rows, np.nan), 0, -1)
 
 
 def _defined(found: Any, *inputs: Any) -> Any:

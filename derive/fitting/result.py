@@ -14,6 +14,7 @@ from derive.data.reader import as_table
 from derive.fitting import prediction
 from derive.fitting.linear import linear_problem
 from derive.fitting.observations import Observations, read_column
+from derive.fitting.summary import fit_latex
 from derive.formula.model import Model
 from derive.messages import Message
 from solvers import Solution, Status
@@ -56,13 +57,14 @@ class Fit:
 
     @property
     def combinations(self) -> list[tuple[dict[str, float], float]]:
-        """What the data do fix of the undetermined parameters: each sum's weights, and its value."""
+        """The sums of undetermined parameters that the data do fix: their weights and values."""
         return [
             (
                 {name: w for name, w in self._named(row).items() if w},
                 float(row @ self.solution.theta),
             )
             for row in self.solution.combinations
+            if check(self.model).is_linear  # otherwise they are only tangents to what is fixed
         ]
 
     @property
@@ -149,6 +151,9 @@ class Fit:
 
     def _named(self, values: Array) -> dict[str, float]:
         return dict(zip([p.name for p in self.model.parameters], values.tolist(), strict=True))
+
+    def _repr_latex_(self) -> str:
+        return f"${fit_latex(self)}$"
 
     def __repr__(self) -> str:
         return f"<Fit of {self.model.text!r} to {self.n} rows, {self.status}: {self.params}>"

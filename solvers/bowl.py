@@ -1,0 +1,89 @@
+"""Descent with few parameters: the rows are read once, and each step is on XᵀXΘ − XᵀY."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg.blas import dnrm2 as norm
+
+from solvers.curvature import Curvature
+from solvers.double import Array, lengths
+from solvers.normal_equation import NormalEquation
+from solvers.problem import Problem
+from solvers.scaling import Scaling
+from solvers.slope import ACCURACY, ROUNDING, Landscape, Point
+from solvers.solution import Solution, Status
+
+
+@dataclass(frozen=True, eq=False)
+class Bowl:
+    """A linear problem reduced, in one pass, to p rows: J(Θ) = J(Θ*) + c·‖R(Θ − Θ*)‖².
+
+    Since RᵀR = XᵀX, the gradient is the usual 2c·(XᵀXΘ − XᵀY), at a price that no longer depends
+    on the rows, and the cost keeps its digits near the minimum. Descents may share one bowl.
+    """
+
+    problem: Problem
+    exact: Solution
+    factor: Array
+    standard: Scaling
+
+    @staticmethod
+    def of(problem: Problem) -> "Bowl":
+        exact, intercept = NormalEquation().solve(problem), problem.intercept()
+        factor = np.asarray(exact.gram_factor)
+        if not factor.size:
+            factor = np.zeros((1, problem.n_parameters))
+        features, mean = factor.T / problem.n_rows**0.5, np.zeros(problem.n_parameters)
+        if intercept is not None:
+            value = problem.columns(slice(0, 1))[intercept, 0]
+            ones = features[intercept] / value
+            mean = features @ ones / (ones @ ones)
+            features, mean[intercept] = features - np.outer(mean, ones), value
+        return Bowl(problem, exact, factor, Scaling.of(mean, lengths(features), intercept))
+
+    def scaling(self, scale: bool) -> Scaling:
+        return self.standard if scale else Scaling.identity(self.problem.n_parameters)
+
+    def curvature(self, scale: bool) -> Curvature:
+        return Curvature.of(self.scaling(scale).standardise(self.factor), self.problem.cost_factor)
+
+    def cost(self, theta: Array) -> Array:
+        """J at the user's Θ, or at each row of a stack of them."""
+        rise = (theta - self.exact.theta) @ self.factor.T
+        return self.exact.cost + self.problem.cost_factor * np.vecdot(rise, rise)  # type: ignore[no-any-return]
+
+
+class FewParameters(Landscape):
+    """Descent in a bowl, whose bottom is known, so that `converged` is certain."""
+
+    def __init__(self, bowl: Bowl, scale: bool) -> None:
+        self.problem, self.exact, self.scaling = bowl.problem, bowl.exact, bowl.scaling(scale)
+        self.curvature, self.floor = bowl.curvature(scale), bowl.exact.residual_norm or 0.0
+        self.factor = self.scaling.standardise(bowl.factor)
+        self.bottom = self.scaling.from_user(self.exact.theta)
+        identity = np.eye(len(self.bottom))
+        # Where columns are dependent, only the error that changes the fit counts.
+        self.to_error = self.scaling.to_user(identity).T
+        if self.exact.undetermined:
+            self.to_error = (
+                np.asarray(self.exact.covariance_factor) @ self.factor[: self.exact.rank]
+            )
+        whole = norm(bowl.standard.from_user(self.exact.theta)) or self.floor or 1.0
+        zero = ROUNDING * whole * np.abs(bowl.standard.to_user(identity)).sum(axis=0)
+        self.allowed = ACCURACY * np.abs(self.exact.theta) + zero
+
+    def residual(self, theta: Array) -> Array:
+        return self.factor @ (theta - self.bottom)
+
+    def forward(self, theta: Array, direction: Array) -> Array:
+        return self.factor @ direction
+
+    def backward(self, theta: Array, residual: Array) -> Array:
+        return residual @ self.factor
+
+    def verdict(self, point: Point, step: int) -> Status | None:
+        error = self.to_error @ (point.theta - self.bottom)
+        return Status.CONVERGED if (np.abs(error) <= self.allowed).all() else None
+
+    def statistics(self, theta: Array) -> Solution:
+        return replace(self.exact, extended=None)
