@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from string import Template
 
+from anyascii import anyascii
+
 from derive.algebra.printing import Style
 from derive.algebra.steps import Part, Step
 from derive.formula.latex import PALETTE, parameter_colours
@@ -25,9 +27,9 @@ $colours
 \newsavebox{\shown}
 \newcommand{\display}[1]{\sbox{\shown}{$$\displaystyle#1$$}%
   \[\ifdim\wd\shown>\linewidth\resizebox{\linewidth}{!}{\usebox{\shown}}\else\usebox{\shown}\fi\]}
-% A character that these fonts lack is written by its number, and still copies as itself.
+% A character that these fonts lack is written in Latin letters, and still copies as itself.
 \newcommand{\absent}[2]{\pdfliteral page{/Span<</ActualText<FEFF#2>>>BDC}%
-  \mbox{\ttfamily\scriptsize[U+#1]}\pdfliteral page{EMC}}
+  #1\pdfliteral page{EMC}}
 \newcommand{\provide}[3]{\ifcsname u8:\detokenize{#1}\endcsname\else
   \DeclareUnicodeCharacter{#2}{#3}\fi}
 $characters
@@ -103,4 +105,5 @@ def _stand_in(character: str) -> str:
     if kind.startswith("<"):
         inside = "".join(_stand_in(chr(int(code, 16))) for code in codes)
         return f"{_SCRIPTS.get(kind, '')}{{{inside}}}"
-    return rf"\absent{{{ord(character):04X}}}{{{character.encode('utf-16-be').hex().upper()}}}"
+    latin, code = anyascii(character), character.encode("utf-16-be").hex().upper()
+    return rf"\absent{{{escape_latex(latin)}}}{{{code}}}"

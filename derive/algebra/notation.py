@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self, cast
 
 from sympy import Add, Basic, Derivative, Expr, Mul, Pow, Rational, S, Sum, Symbol, Tuple
 
-from derive.formula.latex import UNBROKEN, Printer, raised
+from derive.formula.latex import UNBROKEN, Printer, divisor, raised
 from derive.formula.lettering import width
 
 
@@ -71,11 +71,14 @@ class Marked(Node):
 
     def _latex(self, printer: Printer) -> str:
         latex = printer.show(self.content)
-        if width(latex) > UNBROKEN and (self.content.is_Add or self.content.is_Mul):
+        flat = self.content.is_Add or (
+            self.content.is_Mul and not any(map(divisor, self.content.args))
+        )
+        if flat and width(latex) > UNBROKEN:
             # A line cannot break inside a mark.
             parts = (part if part.is_Number else Marked(part) for part in self.content.args)
             return printer.show(self.content.func(*parts, evaluate=False))
-        return "-" + printer.mark % latex[1:] if latex[0] == "-" else printer.mark % latex
+        return printer.marked(latex)
 
 
 class Boxed(Node):
@@ -95,7 +98,9 @@ class Norm(Node):
 
 
 class Mean(Node):
-    form = r"\overline{%s}"
+    def _latex(self, printer: Printer) -> str:
+        latex = printer.show(self.args[0])
+        return rf"\bar{{{latex}}}" if len(latex) == 1 else rf"\overline{{{latex}}}"
 
 
 class Variance(Node):
@@ -264,4 +269,4 @@ def column(entries: Iterable[Expr | int]) -> Expr:
 
 def abridged(items: Any, most: int) -> list[Any]:
     """All of a short list; of a long one, the first two and the last."""
-    return list(items) if len(items) <= most else [*items[:2], DOTS, items[-1]]
+    return list(items) if len(items) <= max(most, 4) else [*items[:2], DOTS, items[-1]]

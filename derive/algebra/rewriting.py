@@ -6,7 +6,7 @@ from functools import lru_cache
 from sympy import Add, Basic, Derivative, Expr, Mul, Piecewise, S, Symbol, Tuple
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from derive.algebra.notation import Marked, Node, Prime, add, power, times
+from derive.algebra.notation import Node, Prime, add, power, times
 
 
 @lru_cache(maxsize=8192)
@@ -31,8 +31,9 @@ def replace(expr: Basic, changes: Mapping[Basic, Basic]) -> Basic:
     return rebuild(expr, [replace(arg, changes) for arg in expr.args])
 
 
-def unmarked(expr: Basic) -> Basic:
-    return replace(expr, {mark: mark.content for mark in expr.atoms(Marked)})
+def leaves(expr: Basic) -> list[Basic]:
+    """The names and numbers in reading order, which marks and brackets do not change."""
+    return [leaf for arg in expr.args for leaf in leaves(arg)] or [expr]
 
 
 def tidy(expr: Expr) -> Expr:

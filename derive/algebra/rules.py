@@ -166,6 +166,8 @@ def _power(base: Expr, exponent: Expr, theta: Symbol) -> Rule:
     growth = times(log(base, evaluate=False) if base != S.Exp1 else 1, _d(exponent, theta))
     if theta not in names(base):
         message = say("Exponent rule: {law}.", law=_EXPONENT)
+        if not base.is_number:
+            message = say("Exponent rule: {law}. Where {c} is 0, we take 0.", law=_EXPONENT, c=C)
         return message, times(power(base, exponent), growth)
     message = say("Base and exponent both vary: apply the power and exponent rules, and add.")
     as_power = _fixed_power(base, exponent, theta)[1]

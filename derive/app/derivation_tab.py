@@ -1,17 +1,22 @@
 """The Derivation tab: every step, the results alone, or the same with the data's numbers."""
 
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from derive.algebra.derivation import MOST_WORKED, explain
+from derive.algebra.notation import Boxed
 from derive.algebra.printing import Style, markdown, markdown_section
+from derive.algebra.steps import Section, Step, walk
 from derive.app import settings, voice
+from derive.app.layout import fold
 from derive.app.scene import Scene
 from derive.app.voice import inert, input_errors, tr
 from derive.fitting.worked import evaluate_at, worked
 from derive.formula.latex import parameter_colours
-from derive.messages import say
+from derive.messages import Message, say
 
 VIEWS = {
     "steps": say("Every step"),
@@ -19,7 +24,8 @@ VIEWS = {
     "numbers": say("With the numbers"),
 }
 VIEW = settings.choice("der_view", "steps", VIEWS)
-SETTINGS = (VIEW,)
+UNFOLDED = settings.flag("der_all", False)
+SETTINGS = (VIEW, UNFOLDED)
 
 # The style sheet tints this box, so that one mark serves the light theme and the dark.
 MARK = r"\colorbox{transparent}{$\displaystyle %s$}"
@@ -35,6 +41,8 @@ def show(scene: Scene) -> None:
             required=True,
             label_visibility="collapsed",
         )
+        if VIEW.value == "steps":
+            st.toggle(tr("Unfold all sections"), key=UNFOLDED.key)
         source = st.toggle(tr("LaTeX to copy"), key="_der_source")
     st.html(Path(__file__).with_name("derivation.css"))
     style = Style(scene.lang, parameter_colours(scene.model), MARK, inert, None, source)
@@ -48,30 +56,50 @@ def show(scene: Scene) -> None:
 def _sections(scene: Scene, style: Style, every_step: bool) -> None:
     key = f"_der_opened_{hash(scene.model)}"
     opened = tuple(st.session_state.get(key, ()))
-
-    def write() -> list[str]:
-        lesson = explain(scene.model, cost=scene.cost, every_step=every_step, opened=opened)
-        return [markdown_section(k, s, style, 4) for k, s in enumerate(lesson.sections, 1)]
-
-    blocks = scene.remember("derivation", write, scene.lang, style.source, every_step, opened)
-    st.markdown("\n\n".join(blocks[:3]), anchors=False)
+    write = partial(explain, scene.model, cost=scene.cost, every_step=every_step, opened=opened)
+    sections = list(enumerate(scene.remember("derivation", write, every_step, opened).sections, 1))
+    _write(sections[:3], style)
     if every_step and len(scene.model.parameters) > MOST_WORKED:
         names = [theta.name for theta in scene.model.parameters]
-        st.multiselect(tr("Show the steps for other parameters"), names, key=key)
-    st.markdown("\n\n".join(blocks[3:]), anchors=False)
+        label = tr("Show the steps for other parameters")
+        st.multiselect(label, names, key=key, placeholder="", width=420)
+    # Typesetting is most of the wait, so what follows the gradient is drawn only when it is read.
+    shown = 4 if every_step and not UNFOLDED.value else len(sections)
+    _write(sections[3:shown], style)
+    for number, section in sections[shown:]:
+        fold(f"der_{number}", _label(number, section), partial(_steps, section.steps, style))
+
+
+def _write(sections: list[tuple[int, Section]], style: Style) -> None:
+    for number, section in sections:
+        st.markdown(markdown_section(number, section, style, 4), anchors=False)
+
+
+def _steps(steps: Iterable[Step], style: Style) -> None:
+    st.markdown(markdown(steps, style))
+
+
+def _label(number: int, section: Section) -> Message:
+    """A folded section still shows its main result."""
+    boxed = (eq for step in walk(section.steps) for eq in step.equations if isinstance(eq, Boxed))
+    if (main := next(boxed, None)) is None:
+        return say("{number}. {title}", number=number, title=section.title)
+    return say(
+        "{number}. {title}: {result}", number=number, title=section.title, result=main.args[0]
+    )
 
 
 def _numbers(scene: Scene, style: Style) -> None:
     if scene.verdict.is_linear:
         with input_errors():
             section = scene.remember("worked", lambda: worked(scene.exact_fit(), scene.cost))
-            st.markdown(markdown(section.steps, style))
+            _steps(section.steps, style)
     st.markdown(f"#### {tr('The cost and its gradient, at values of your choice')}", anchors=False)
     theta = _typed_theta(scene, style)
     steps = scene.remember(
         "cost at", lambda: evaluate_at(scene.model, scene.table, theta, scene.cost), *theta.values()
     )
-    st.markdown(markdown(steps, style))
+    _steps(steps, style)
 
 
 def _typed_theta(scene: Scene, style: Style) -> dict[str, float]:

@@ -41,7 +41,8 @@ from derive.formula.parser import as_model
 from derive.messages import say
 
 MOST_ENTRIES = 6
-MOST_COLUMNS = 11
+# For each heading, its values on the first rows and its total over all of them.
+Columns = dict[Expr, tuple[Numbers, Any]]
 
 
 def worked(fit: Fit, cost: str = "half_mean") -> Section:
@@ -111,21 +112,21 @@ def _top(sums: Sums, rows: Numbers) -> Expr:
     return grid(lines + [[DOTS] * len(lines[0])] * (len(rows) < sums.n))
 
 
-def _tally(board: Board, sums: Sums, columns: Mapping[Expr, tuple[Numbers, Any]]) -> Expr:
-    """A table with a heading, the first rows and the total for each column."""
+def _tallies(board: Board, sums: Sums, columns: Columns) -> Iterator[Expr]:
+    """Tables with a heading, the first rows and the total for each column, a few to a table."""
     count = len(sums.first_rows)
     gap = [DOTS] * (count < sums.n)
-    lines = [[board.letters.i, *map(Integer, range(1, count + 1)), *gap, SumSign()]]
-    for heading in abridged([*columns], MOST_COLUMNS):
-        if heading is DOTS:
-            lines.append([DOTS] * len(lines[0]))
-        else:
-            values, total = columns[heading]
-            lines.append([board.at(heading), *map(number, values), *gap, number(total)])
-    return Tally(*(Tuple(*row) for row in zip(*lines, strict=True)))
+    margin = [board.letters.i, *range(1, count + 1), *gap, SumSign()]
+    lines = [
+        [board.at(heading), *map(number, values), *gap, number(total)]
+        for heading, (values, total) in columns.items()
+    ]
+    for first in range(0, len(lines), MOST_ENTRIES):
+        rows = zip(margin, *lines[first : first + MOST_ENTRIES], strict=True)
+        yield Tally(*(Tuple(*row) for row in rows))
 
 
-def _columns(board: Board, sums: Sums) -> dict[Expr, tuple[Numbers, Any]]:
+def _columns(board: Board, sums: Sums) -> Columns:
     """Each feature, the observed values, and the products that the normal equation needs."""
     terms = [*board.slopes.values(), board.observed]
     signs = np.array([1] * len(board.slopes) + [-1])
@@ -154,7 +155,7 @@ def _tables(board: Board, sums: Sums) -> Iterator[Step]:
     )
     yield result(
         say("Fill in the table, and add up each column over all the rows."),
-        _tally(board, sums, _columns(board, sums)),
+        *_tallies(board, sums, _columns(board, sums)),
     )
     yield result(
         say("Those sums are the entries of the normal equation."),
@@ -256,7 +257,7 @@ def _at_theta(board: Board, sums: Sums) -> Iterator[Step]:
             "and its product with each inner derivative."
         ),
         equal(board.theta_column(MOST_ENTRIES), sums.near(_vector(sums.theta))),
-        _tally(board, sums, columns),
+        *_tallies(board, sums, columns),
     )
     factor = board.factor()
     yield result(
@@ -266,5 +267,9 @@ def _at_theta(board: Board, sums: Sums) -> Iterator[Step]:
             times(factor, board.sum(row_cost(r))),
             sums.near(number(sums.cost)),
         ),
-        equal(board.gradient_of_theta, sums.near(_vector(sums.gradient))),
+        equal(
+            board.gradient_of_theta,
+            sums.near(times(board.factor(2), _vector(sums.products[-1, :-1]))),
+            sums.near(_vector(sums.gradient)),
+        ),
     )

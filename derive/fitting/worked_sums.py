@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -113,4 +114,8 @@ def number(value: Any, digits: int = DIGITS) -> Expr:
     if value == round(value) and abs(value) < 1e12:
         return Integer(int(value))
     rounded = f"{value:.{digits}g}"
-    return Rational(rounded) if float(rounded) == value else Float(rounded, digits)
+    return (
+        Rational(rounded)
+        if isclose(float(rounded), value, rel_tol=1e-14)
+        else Float(rounded, digits)
+    )

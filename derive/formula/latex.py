@@ -74,7 +74,8 @@ def _decimal(number: Rational) -> Decimal | None:
     return None if rest else Decimal(f"{digits}e-{places}")
 
 
-def _divisor(factor: Expr) -> Expr | None:
+def divisor(factor: Expr) -> Expr | None:
+    """What goes under the bar, if this factor divides."""
     if not (factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0):
         return None
     return factor.base if factor.exp is S.NegativeOne else Pow(factor.base, -factor.exp, False)
@@ -98,7 +99,14 @@ class Printer(LatexPrinter):  # type: ignore[misc]
 
     def _print(self, expr: Any, **options: Any) -> str:
         latex: str = super()._print(expr, **options)
-        return self.mark % latex if self.highlight is not None and expr == self.highlight else latex
+        return (
+            self.marked(latex) if self.highlight is not None and expr == self.highlight else latex
+        )
+
+    def marked(self, latex: str) -> str:
+        """A minus sign stays outside, where a sum can take it for its own."""
+        sign = "-" * latex.startswith("-")
+        return sign + self.mark % (r"\scriptstyle " * self.in_exponent + latex[len(sign) :])
 
     def show(self, expr: object) -> str:
         return self._print(expr)
@@ -119,13 +127,13 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def factor(self, expr: Expr, last: bool = True) -> str:
         """`expr` as one factor of a product."""
         inner = getattr(expr, "content", expr)
-        while inner.is_Mul and not last and not any(map(_divisor, inner.args)):
+        while inner.is_Mul and not last and not any(map(divisor, inner.args)):
             inner = getattr(inner.args[-1], "content", inner.args[-1])
             if inner.is_Add:
                 break
         whole = getattr(expr, "content", expr)
         loose = whole.is_Add or negated(whole) is not None or (isinstance(inner, Sum) and not last)
-        return self.bracket(self.show(expr)) if loose else self.show(expr)
+        return self.bracket(self.show(expr)) if loose else _fenced(self.show(expr))
 
     def _print_Symbol(self, expr: Symbol, style: str = "plain") -> str:
         latex = name_latex(expr.name)
@@ -150,17 +158,17 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         terms = list(expr.args)
         if not self.typed and terms[0].is_Number and terms[0].is_negative:
             terms = terms[1:] + terms[:1] if negated(terms[1]) is None else terms
-        parts = [self.show(terms[0])]
-        for term in terms[1:]:
-            latex = self.show(term)
+        first, *others = (_fenced(self.show(term)) for term in terms)
+        parts = [first]
+        for latex in others:
             parts.append(f"- {latex[1:]}" if latex.startswith("-") else f"+ {latex}")
         return " ".join(parts)
 
     def _print_Mul(self, expr: Mul) -> str:
         if (positive := negated(expr)) is not None:
             return "-" + self.factor(positive)
-        above = [f for f in expr.args if _divisor(f) is None and f is not S.One]
-        below = [d for d in map(_divisor, expr.args) if d is not None]
+        above = [f for f in expr.args if divisor(f) is None and f is not S.One]
+        below = [d for d in map(divisor, expr.args) if d is not None]
         if above and above[0].is_Rational and _decimal(above[0]) is None:
             above[0], below = S(above[0].p), [S(above[0].q), *below]
             above = [f for f in above if f is not S.One]
@@ -170,8 +178,8 @@ class Printer(LatexPrinter):  # type: ignore[misc]
             return self._call(rf"\log_{{{below[0].args[0]}}}", above[0].args)
         if self.in_exponent:
             whole = len(below) == 1 and not (below[0].is_Add or below[0].is_Mul)
-            divisor = self._alone(below)
-            return f"{self._product(above)}/{divisor if whole else self.bracket(divisor)}"
+            under = self._alone(below)
+            return f"{self._product(above)}/{under if whole else self.bracket(under)}"
         return self._fraction(self._alone(above), self._alone(below))
 
     def _fraction(self, above: str, below: str) -> str:
@@ -193,8 +201,8 @@ class Printer(LatexPrinter):  # type: ignore[misc]
 
     def _print_Pow(self, expr: Pow) -> str:
         base, exponent = expr.args
-        if (divisor := _divisor(expr)) is not None and not self.in_exponent:
-            return self._fraction("1", self.show(divisor))
+        if (below := divisor(expr)) is not None and not self.in_exponent:
+            return self._fraction("1", self.show(below))
         if exponent.is_Rational and exponent.p == 1 and exponent.q in (2, 3):
             return r"\sqrt" + "[3]" * (exponent.q == 3) + f"{{{self.show(base)}}}"
         latex = self.show(base)
@@ -287,11 +295,15 @@ def raised(base: str, exponent: str) -> str:
     return f"{base}^{{{exponent}}}"
 
 
+def _fenced(latex: str) -> str:
+    """Branches among other terms need a closing brace, or what follows reads as a condition."""
+    branches = latex.startswith(r"\begin{cases}") and latex.endswith(r"\end{cases}")
+    return rf"\left.{latex}\right\}}" if branches else latex
+
+
 def _joint(before: str, after: str) -> str:
     """What stands between two factors, so that they cannot be read as one."""
     if after[0].isdigit() or (before[-1].isdigit() and after.startswith(r"\frac")):
-        return r" \cdot "
-    if before.endswith(r"\end{cases}"):
         return r" \cdot "
     space = (
         r" \, " if r"\text{" in before + after or after.startswith((r"\math", r"\over")) else " "

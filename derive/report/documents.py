@@ -1,7 +1,5 @@
 """A derivation to take away: a handout, or an exercise sheet with its answers apart."""
 
-from dataclasses import replace
-
 from derive.algebra.derivation import TITLE, explain
 from derive.algebra.handout import latex_document
 from derive.algebra.notation import equal
@@ -56,7 +54,7 @@ def _outcome(fit: Fit) -> Section:
 
 def _sheet(sections: tuple[Section, ...], given: list[Step]) -> list[Part]:
     """Question k is answered by section k. Sections that set no task follow the answers."""
-    tasks = [(section, section.task) for section in sections if section.task]
-    questions = tuple(replace(section, steps=(step(task),)) for section, task in tasks)
+    tasks = [section.task for section in sections if section.task]
+    questions = (step(say("{k}. {task}", k=k, task=task)) for k, task in enumerate(tasks, 1))
     answers = sorted(sections, key=lambda section: section.task is None)
-    return [Part(questions, say("Questions"), tuple(given)), Part(tuple(answers), say("Answers"))]
+    return [Part((), say("Questions"), (*given, *questions)), Part(tuple(answers), say("Answers"))]

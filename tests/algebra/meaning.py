@@ -153,7 +153,7 @@ class World:
             named.observed: lambda: self.Y,
             named.predicted: lambda: self.X * self.vector,
             named.residuals: lambda: self.R,
-            named.function: lambda: self.on_row(self.model.expression, 0),
+            named.function: lambda: self.down(self.model.expression),
             named.direction: lambda: mp.matrix([k + 1 for k in range(len(self.theta))]),
             named.hessian: lambda: mp.matrix(
                 [list(self.slope(lambda w: w.gradient, k)) for k in self.theta]

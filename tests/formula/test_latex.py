@@ -34,6 +34,7 @@ def test_a_formula_is_printed_as_typed(text, latex):
 def test_printed_latex_reads_back_as_the_same_function(text):
     model = derive.parse(text)
     latex = to_latex(model.written).replace(r"\allowbreak", "")
+    latex = latex.replace(r"\left.", "").replace(r"\right\}", "")
     if r"\mathbf{1}" in latex:
         latex = latex.replace(r"\mathbf{1}_{\{", "(").replace(r"\}}", ")")
     again = derive.parse(latex)

@@ -71,11 +71,8 @@ def test_a_sheet_keeps_its_answers_apart():
     assert "4 & 7" in questions
     assert r"\frac{\partial" not in questions
     assert r"\frac{\partial J}{\partial a}" in answers
-    headings = [
-        [line for line in part.splitlines() if line.startswith("### ")]
-        for part in (questions, answers)
-    ]
-    assert headings[0] == headings[1][: len(headings[0])]
+    assert "6. Write the gradient as a product" in questions
+    assert "### 6. Where $X^T$ comes from" in answers
 
 
 def test_a_handout_holds_the_numbers_and_the_result():

@@ -23,6 +23,8 @@ from derive.algebra.notation import (
 from derive.algebra.rewriting import tidy
 from derive.algebra.steps import Section, Step, result, step
 from derive.formula.evaluation import evaluated
+from derive.formula.latex import to_latex
+from derive.formula.lettering import width
 from derive.messages import Message, say, say_count
 
 MOST_REASONS = 3
@@ -93,8 +95,7 @@ def _features(board: Board) -> Step:
 
 def cost_section(board: Board) -> Section:
     model, letters = board.model, board.letters
-    inputs = [board.at(variable) for variable in model.variables]
-    prediction = Call(letters.function, *abridged(inputs, 3)) if inputs else letters.function
+    prediction = _prediction(board)
     residual = board.at(letters.residual)
     gap = minus(prediction, board.at(model.response))
     steps = (
@@ -117,6 +118,13 @@ def cost_section(board: Board) -> Section:
         *_adding_up(board),
     )
     return Section(say("The cost"), steps, _cost_task(board))
+
+
+def _prediction(board: Board) -> Expr:
+    """f(xᵢ), or fᵢ where the variables would not fit or there are none."""
+    f, inputs = board.letters.function, abridged(board.model.variables, 3)
+    call = Call(f, *map(board.at, inputs))
+    return call if inputs and width(to_latex(call)) < 20 else entry(f, board.letters.i)
 
 
 def _cost_task(board: Board) -> Message:

@@ -15,7 +15,7 @@ from derive.algebra.notation import (
     partial,
     times,
 )
-from derive.algebra.rewriting import replace, unmarked
+from derive.algebra.rewriting import leaves, replace
 from derive.algebra.rules import C, N, U, V, differentiate, rule
 from derive.algebra.steps import Section, Step, result, step
 from derive.formula.evaluation import evaluated
@@ -95,7 +95,7 @@ def _inner_steps(board: Board, theta: Symbol) -> Iterator[Step]:
     first, last = rewrites[0], rewrites[-1]
     for rewrite in rewrites:
         start = [partial(difference, theta)] * (rewrite is first)
-        end = [last.result] * (rewrite is last and unmarked(last.shown) != last.result)
+        end = [last.result] * (rewrite is last and leaves(last.shown) != leaves(last.result))
         yield step(_lettered(board, rewrite.message), equal(left, *start, rewrite.shown, *end))
     slope = board.at(board.slopes[theta])
     if evaluated(slope) != evaluated(last.result):

@@ -118,7 +118,7 @@ def minimum_section(board: Board) -> Section:
                 "The Hessian holds all the second derivatives, and is the same for every {theta}.",
                 theta=theta,
             ),
-            equal(hessian, times(board.factor(2), board.gram)),
+            Boxed(equal(hessian, times(board.factor(2), board.gram))),
         ),
         step(
             say(
