@@ -7,6 +7,7 @@ damping it: δ = −(XᵀX + λ·diag(XᵀX))⁻¹Xᵀr.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solvers.double import Array
 from solvers.nonlinear_problem import Indices, NonlinearProblem
@@ -36,35 +37,40 @@ def damped_steps(upper: Array, target: Array, dampings: Array) -> tuple[Array, A
     return -shrunk @ right, np.vecdot(along, along)
 
 
-def descend(
-    problem: NonlinearProblem, starts: Array, max_steps: int, tolerance: float = 1e-9
-) -> list[Minimum]:
+def descend(problem: NonlinearProblem, starts: Array, max_steps: int) -> list[Minimum]:
     """Run Levenberg-Marquardt from every start at once, moving only the nonlinear parameters."""
-    thetas, rss = project(problem, starts)
-    thetas, searched = thetas.copy(), list(problem.searched)
-    damping, scale = np.full(len(rss), 0.03), np.zeros((len(rss), len(searched)))
-    steps, moving = np.zeros(len(rss), dtype=int), np.isfinite(rss) & bool(searched)
+    thetas, rss = project(problem, starts.copy())
+    damping, scale = np.full(len(rss), 0.03), np.zeros((len(rss), len(problem.searched)))
+    steps, moving = np.zeros(len(rss), dtype=int), np.isfinite(rss) & bool(problem.searched)
     for _ in range(max_steps):
         if not len(live := np.flatnonzero(moving)):
             break
         upper, target, rounding = _projected_jacobian(problem, thetas[live])
-        # The longest that a column has been: a parameter that stops mattering must not fly off.
+        # A column's scale shrinks slowly, or a parameter that stops mattering would fly off.
         scale[live] = np.maximum(0.5 * scale[live], np.abs(upper).max(axis=1, initial=1e-300))
-        moves, promised = damped_steps(
-            upper / scale[live, None], target, damping[live, None] * LADDER
-        )
-        trials = np.repeat(thetas[live], len(LADDER), axis=0)
-        trials[:, searched] += (moves / scale[live, None]).reshape(len(trials), -1)
-        trials, costs = project(problem, problem.clip(trials))
-        rung = costs.reshape(len(live), -1).argmin(axis=1)
-        chosen = np.arange(len(live)) * len(LADDER) + rung
-        better = costs[chosen] < rss[live]
-        thetas[live[better]], rss[live[better]] = trials[chosen[better]], costs[chosen[better]]
+        units = scale[live, None]
+        moves, promised = damped_steps(upper / units, target, damping[live, None] * LADDER)
+        trials, costs, rung = _best_trials(problem, thetas[live], moves / units)
+        better = costs < rss[live]
+        thetas[live[better]], rss[live[better]] = trials[better], costs[better]
         damping[live] = np.maximum(damping[live], 1e-28) * np.where(better, NEXT_DAMPING[rung], 1e3)
         steps[live] += 1
-        moving[live] = (promised > tolerance * rss[live] + rounding**2) & (damping[live] < STUCK)
+        moving[live] = (promised > 1e-9 * rss[live] + rounding**2) & (damping[live] < STUCK)
     ends = zip(thetas, rss.tolist(), (~moving).tolist(), steps.tolist(), strict=True)
     return [Minimum(*end) for end in ends]
+
+
+def _best_trials(
+    problem: NonlinearProblem, thetas: Array, moves: Array
+) -> tuple[Array, Array, NDArray[np.intp]]:
+    """For each Θ, where the best of its moves leads, the RSS there, and which move that is."""
+    steps = np.zeros((*moves.shape[:2], problem.n_parameters))
+    steps[..., problem.searched] = moves
+    trials = problem.moved(thetas[:, None], steps).reshape(-1, problem.n_parameters)
+    trials, costs = project(problem, trials)
+    best = costs.reshape(moves.shape[:2]).argmin(axis=1)
+    chosen = np.arange(len(thetas)) * moves.shape[1] + best
+    return trials[chosen], costs[chosen], best
 
 
 def _projected_jacobian(problem: NonlinearProblem, thetas: Array) -> tuple[Array, Array, Array]:
@@ -100,7 +106,7 @@ def polish(problem: NonlinearProblem, start: Minimum, max_steps: int) -> tuple[M
     best = here = Tangent.at(problem, start.theta)
     rate, misses, steps = 1.0, 0, start.steps
     while steps < start.steps + max_steps and misses < 3 and best.length > best.rounding:
-        last, here = here, Tangent.at(problem, problem.clip(here.theta + rate * here.step))
+        last, here = here, Tangent.at(problem, problem.moved(here.theta, rate * here.step))
         steps += 1
         if here.length >= best.length or here.rss > best.rss + slack(best.rss, best.rounding):
             misses += 1
@@ -109,9 +115,9 @@ def polish(problem: NonlinearProblem, start: Minimum, max_steps: int) -> tuple[M
             shrink = here.length / last.length
             if shrink < 0.01 and np.all(shrink * abs(here.step) <= 1e-12 * abs(here.theta)):
                 # One more step is exact, and needs no pass over the rows to confirm it.
-                theta = problem.clip(here.theta + here.step)
+                theta = problem.moved(here.theta, here.step)
                 return Minimum(theta, max(here.rss - here.length**2, 0), True, steps), here.factor
-        rate = _secant_rate(here.moved(last.step), here.moved(here.step), rate)
+        rate = _secant_rate(here.image(last.step), here.image(here.step), rate)
     settled = start.settled or best.length**2 <= slack(best.rss, best.rounding)
     return Minimum(best.theta, best.rss, settled, steps), best.factor
 
@@ -135,13 +141,13 @@ class Tangent:
         step[list(problem.free)], factor[:, problem.free] = solved, upper[:-1, :-1]
         return cls(theta, float(upper[:, -1] @ upper[:, -1]), step, factor, float(rounding))
 
-    def moved(self, step: Array) -> Array:
+    def image(self, step: Array) -> Array:
         return self.factor @ step
 
     @property
     def length(self) -> float:
         """How far the step moves the fitted values."""
-        return float(np.linalg.norm(self.moved(self.step)))
+        return float(np.linalg.norm(self.image(self.step)))
 
 
 def _secant_rate(previous: Array, step: Array, rate: float) -> float:

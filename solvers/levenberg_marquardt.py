@@ -6,12 +6,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from solvers.double import Array
+from solvers.double import Array, Double
 from solvers.gauss_newton import Minimum, Tangent, descend, polish, slack
 from solvers.nonlinear_problem import NonlinearProblem
 from solvers.normal_equation import NormalEquation
-from solvers.problem import LinearProblem, Problem, ProblemError
-from solvers.projection import NEGLIGIBLE, project
+from solvers.problem import LinearProblem, Problem, ProblemError, Rows, nudges
+from solvers.projection import project
 from solvers.search import SURVEY_ROWS, Progress, distinct, plausible_start, search, slide
 from solvers.solution import History, Solution, Status
 
@@ -169,6 +169,16 @@ def _solution(problem: NonlinearProblem, best: Minimum, rivals: list[Minimum]) -
     )
 
 
+class _Triangle(LinearProblem):
+    """A Jacobian's triangle. Being computed, it is true to fewer digits than data would be."""
+
+    def extended_columns(self, rows: Rows, blur: float = 0.0) -> Double:
+        columns = self.columns(rows)
+        sizes = np.abs(self.columns(slice(None))).max(axis=1, keepdims=True)
+        errors = nudges(np.broadcast_to(sizes, columns.shape), 8 * blur)
+        return Double.of(columns) + errors
+
+
 def with_errors(problem: NonlinearProblem, solution: S, factor: Array | None = None) -> S:
     """Add what the data say about Θ, as for a linear fit whose X is the Jacobian.
 
@@ -180,9 +190,7 @@ def with_errors(problem: NonlinearProblem, solution: S, factor: Array | None = N
     widen = np.eye(problem.n_parameters)[moving]
     if not len(moving):
         return replace(solution, covariance_factor=widen.T)
-    upper = factor[:, moving]
-    upper = upper * (abs(upper) > NEGLIGIBLE * abs(upper).max(axis=0))
-    linear = NormalEquation().solve(LinearProblem(upper, np.zeros(len(upper))))
+    linear = NormalEquation().solve(_Triangle(factor[:, moving], np.zeros(len(factor))))
     return replace(
         solution,
         covariance_factor=widen.T @ np.asarray(linear.covariance_factor),

@@ -24,6 +24,10 @@ class Hints(Protocol):
     def groups(self) -> tuple[Indices, ...]:
         """Parameters that shape one term, and so are redrawn together."""
 
+    @property
+    def periods(self) -> Indices:
+        """Parameters in whose inverse a wave's angle is linear."""
+
     def draw(
         self,
         problem: "NonlinearProblem",
@@ -102,6 +106,17 @@ class NonlinearProblem:
 
     def clip(self, theta: Array) -> Array:
         return np.clip(theta, *self.limits) if self.bounds else theta
+
+    def moved(self, theta: Array, step: Array) -> Array:
+        """Θ + δ, within the bounds.
+
+        A period takes its step as a frequency. That is the same to first order, and it keeps a
+        wave far from the origin in step with its phase.
+        """
+        moved = theta + step
+        for j in self.hints.periods if self.hints else ():
+            moved[..., j] = theta[..., j] / (1 - step[..., j] / theta[..., j])
+        return self.clip(moved)
 
     def holding(self, values: Mapping[int, float]) -> "NonlinearProblem":
         """The same problem with these parameters fixed too."""

@@ -30,7 +30,7 @@ def triangle(problem: NonlinearProblem, thetas: Array, columns: Indices) -> Arra
 
 def _upper(matrices: Array, size: int) -> Array:
     """QR's triangle, padded to a square when there are fewer rows than columns."""
-    upper = np.linalg.qr(matrices, mode="r")
+    upper = np.asarray(np.linalg.qr(matrices, mode="r"))
     missing = size - upper.shape[1]
     return np.pad(upper, ((0, 0), (0, missing), (0, 0))) if missing else upper
 
@@ -54,12 +54,12 @@ def least_squares(upper: Array, target: Array) -> Array:
     scale = np.abs(upper).max(axis=1, initial=1e-300)
     scaled = upper / scale[:, None, :]
     regular = (np.abs(scaled.diagonal(axis1=1, axis2=2)) > NEGLIGIBLE).all(axis=1)
-    if regular.all():
-        return np.linalg.solve(scaled, target[..., None])[..., 0] / scale  # type: ignore[no-any-return]
-    solved = np.empty_like(target)
+    solved: Array = np.empty_like(target)
     solved[regular] = np.linalg.solve(scaled[regular], target[regular, :, None])[..., 0]
-    solved[~regular] = np.matvec(np.linalg.pinv(scaled[~regular], NEGLIGIBLE), target[~regular])
-    return solved / scale
+    if not regular.all():
+        solved[~regular] = np.matvec(np.linalg.pinv(scaled[~regular], NEGLIGIBLE), target[~regular])
+    solved /= scale
+    return solved
 
 
 def without(upper: Array, held: Array) -> Array:
@@ -68,8 +68,8 @@ def without(upper: Array, held: Array) -> Array:
         return upper
     pins = np.zeros_like(upper[:, :-1])
     pins[..., :-1] = held[:, None, :] * np.eye(held.shape[1])
-    rest = upper * np.pad(~held.astype(bool), ((0, 0), (0, 1)), constant_values=True)[:, None, :]
-    return np.linalg.qr(np.concatenate([rest, pins], axis=1), mode="r")
+    rest = upper * np.pad(~held, ((0, 0), (0, 1)), constant_values=True)[:, None, :]
+    return _upper(np.concatenate([rest, pins], axis=1), upper.shape[1])
 
 
 def project(problem: NonlinearProblem, thetas: Array) -> tuple[Array, Array]:
@@ -94,13 +94,33 @@ def project(problem: NonlinearProblem, thetas: Array) -> tuple[Array, Array]:
 
 
 def _within(upper: Array, best: Array, limits: Array) -> Array:
-    """Hold each parameter that passes a bound at that bound, and solve for the others again."""
-    held = np.zeros(best.shape, dtype=bool)
-    while (outside := (best < limits[0]) | (best > limits[1])).any():
-        held |= outside
-        best = np.nan_to_num(np.clip(best, *limits))
-        moved = upper.copy()
-        moved[..., -1] += np.matvec(upper[..., :-1], np.where(held, best, 0))
-        rest = np.nan_to_num(without(moved, held))
-        best = np.where(held, best, least_squares(rest[:, :-1, :-1], -rest[:, :-1, -1]))
-    return best
+    """Least squares within bounds, by active sets.
+
+    Move towards the minimum over the loose parameters, and hold any that meets its bound. Once
+    there, let go of the held one that most wants to come back inside.
+    """
+    low, high = limits
+    theta = np.clip(np.nan_to_num(best), low, high)
+    held = theta != best
+    live = np.flatnonzero(held.any(axis=1))
+    for _ in range(4 * len(low)):
+        if not len(live):
+            break
+        here, moved = theta[live], upper[live]
+        moved[..., -1] += np.matvec(moved[..., :-1], here)
+        rest = np.nan_to_num(without(moved, held[live]))
+        step = least_squares(rest[:, :-1, :-1], -rest[:, :-1, -1]) * ~held[live]
+        ahead = np.where(step > 0, high, low)
+        room = np.where(step != 0, (ahead - here) / step, np.inf)
+        share = room.min(axis=1, keepdims=True, initial=1)
+        blocked = room <= share
+        theta[live] = here = np.where(blocked, ahead, here + share * step)
+        columns = moved[..., :-1] / np.abs(moved[..., :-1]).max(
+            axis=1, keepdims=True, initial=1e-300
+        )
+        gradient = np.vecmat(moved[..., -1] + np.matvec(moved[..., :-1], share * step), columns)
+        pull = np.where(here == low, -gradient, gradient) * held[live] * (share == 1)
+        freed = (pull > 0) & (pull == pull.max(axis=1, keepdims=True))
+        held[live] = (held[live] | blocked) & ~freed
+        live = live[(blocked | freed).any(axis=1)]
+    return theta

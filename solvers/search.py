@@ -10,14 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solvers.gauss_newton import Minimum, descend
 from solvers.double import Array
+from solvers.gauss_newton import Minimum, descend
 from solvers.nonlinear_problem import Indices, NonlinearProblem
 from solvers.projection import project
 
 SAMPLE_ROWS = 400  # starts are scored on these
 SURVEY_ROWS = 8192  # scales are read from these, and finalists checked on them
 MAX_DRAWS = 1500
+REDRAWS = 120  # for each group of parameters, in each round
 MAX_ROUNDS = 12
 KEPT = 6
 
@@ -44,36 +45,28 @@ def plausible_start(problem: NonlinearProblem, given: Mapping[int, float] | None
 
 def search(survey: NonlinearProblem, seed: int, progress: Progress) -> list[Minimum]:
     """The distinct minima found, best first; none if the model is undefined wherever tried."""
-    sample = survey.thinned(SAMPLE_ROWS)
+    sample = survey.thinned(max(SAMPLE_ROWS, 10 * survey.n_parameters))
     state = _Search(survey, np.random.default_rng(seed))
     found = state.afresh(sample) or race(sample, [state.draw_blindly({}, MAX_DRAWS)], 24)
-    stale = 0
+    failures = 0
     for done in range(MAX_ROUNDS):
-        progress((done + 1) / (MAX_ROUNDS + 2))
-        if not found or stale >= _patience(sample, found[0]):
+        progress(0.8 * (done + 1) / MAX_ROUNDS)
+        if not found or failures >= _patience(sample, found[0]):
             break
-        best = found[0].rss
-        if stale % 2:  # the best so far may be a dead end, so try a new family
-            family = state.afresh(sample) or found
-            found = distinct(sample, found + family + state.redraw(sample, family[0], 120))
-        else:
-            found = distinct(
-                sample, found + state.redraw(sample, found[stale // 2 % len(found)], 120)
-            )
-        stale = stale + 1 if found[0].rss > 0.99 * best else 0
+        before, found = found[0].rss, state.round(sample, found, failures)
+        failures = failures + 1 if found[0].rss > 0.99 * before else 0
     if found and sample is not survey:
-        found = distinct(
-            survey, descend(survey, np.array([m.theta for m in contenders(found)]), 30)
-        )
+        contenders = [minimum.theta for minimum in found if minimum.rss <= 1.25 * found[0].rss]
+        found = distinct(survey, descend(survey, np.array(contenders), 30))
         if found and _patience(survey, found[0]):  # a narrow feature may lie between sampled rows
-            found = distinct(survey, found + state.redraw(survey, found[0], 36))
+            found = distinct(survey, found + state.redraw(survey, found[0], REDRAWS // 3))
     return distinct(survey, [slide(survey, minimum) for minimum in found[:1]] + found)
 
 
 def _patience(problem: NonlinearProblem, best: Minimum) -> int:
     """How many rounds may fail: more while the residuals show a pattern, and none if they are 0."""
     size = len(problem.searched)
-    if not size or best.rss <= 1e-24 * problem.y @ problem.y:
+    if not size or best.rss <= 1e-24 * (problem.y @ problem.y):
         return 0
     residuals = problem.residuals(best.theta)
     # Durbin and Watson's ratio: noise changes from one row to the next by twice its variance.
@@ -117,11 +110,6 @@ def distinct(problem: NonlinearProblem, minima: list[Minimum], limit: int = KEPT
     return [ranked[k] for k in kept]
 
 
-def contenders(minima: list[Minimum], margin: float = 0.25) -> list[Minimum]:
-    """Those that more rows could yet put first."""
-    return [minimum for minimum in minima if minimum.rss <= (1 + margin) * minima[0].rss]
-
-
 @dataclass(frozen=True)
 class _Search:
     survey: NonlinearProblem
@@ -154,6 +142,14 @@ class _Search:
                 other = low + abs(column - low) if np.isfinite(low) else high - abs(column - high)
             drawn[:, j] = np.where((low <= column) & (column <= high), column, other)
         return drawn
+
+    def round(
+        self, problem: NonlinearProblem, found: list[Minimum], failures: int
+    ) -> list[Minimum]:
+        """Build on the best minimum; after failures, on a new one and the next best in turn."""
+        fresh = self.afresh(problem) if failures % 2 else []
+        parent = fresh[0] if fresh else found[failures // 2 % len(found)]
+        return distinct(problem, found + fresh + self.redraw(problem, parent, REDRAWS))
 
     def afresh(self, problem: NonlinearProblem) -> list[Minimum]:
         places = min(6 * len(problem.searched), 24) or 1

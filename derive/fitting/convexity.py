@@ -17,7 +17,7 @@ TRIED = 5
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """A convex cost is never above its chord. At `middle`, halfway between the ends, this one is."""
+    """A convex cost is never above its chord. Halfway between these ends, this one is."""
 
     first: Array
     middle: Array

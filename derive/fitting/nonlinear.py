@@ -12,6 +12,7 @@ from derive.algebra.rules import partials
 from derive.errors import InputError
 from derive.fitting.evaluate import Function, lambdified
 from derive.fitting.nonlinear_hints import FormulaHints
+from derive.fitting.nonlinear_notes import limit_notes, search_notes
 from derive.fitting.nonlinear_options import Bounds, Values, read_limits, read_start
 from derive.fitting.nonlinear_shape import shape_of
 from derive.fitting.observations import Observations
@@ -19,13 +20,14 @@ from derive.formula.model import Model
 from derive.messages import Message, say
 from solvers import GradientDescent, LevenbergMarquardt, NonlinearProblem, Solution, Status
 from solvers.double import Array
-from solvers.gauss_newton import Minimum, Tangent, slack
+from solvers.gauss_newton import Tangent, slack
 from solvers.levenberg_marquardt import BestMinimum, NowhereDefinedError, with_errors
 from solvers.nonlinear_problem import Evaluate, Indices
 from solvers.projection import project
 from solvers.search import Progress, plausible_start, starts
 
 MAX_SEARCHED = 40
+MAX_PARAMETERS = 100
 
 
 @dataclass(frozen=True)
@@ -93,15 +95,7 @@ def solve_nonlinear(
     progress: Progress | None = None,
 ) -> Outcome:
     problem = nonlinear_problem(model, observations, cost, bounds, fixed)
-    if len(problem.searched) > MAX_SEARCHED:
-        raise InputError(
-            say(
-                "The search takes at most {limit} nonlinear parameters, and this model has {n}: "
-                "fix some of them.",
-                limit=MAX_SEARCHED,
-                n=len(problem.searched),
-            )
-        )
+    _check_size(problem)
     given = _given_start(model, problem, start)
     solver = solver or LevenbergMarquardt()
     try:
@@ -111,6 +105,19 @@ def solve_nonlinear(
         return _outcome(model, problem, solver.solve(problem, first, progress), solver.search)
     except NowhereDefinedError:
         raise _undefined(observations, problem) from None
+
+
+def _check_size(problem: NonlinearProblem) -> None:
+    searched, free = len(problem.searched), len(problem.free)
+    if searched > MAX_SEARCHED or (searched and free > MAX_PARAMETERS):
+        raise InputError(
+            say(
+                "The search takes at most {most} parameters, of which {nonlinear} may be "
+                "nonlinear: fix or remove some.",
+                most=MAX_PARAMETERS,
+                nonlinear=MAX_SEARCHED,
+            )
+        )
 
 
 def _given_start(
@@ -163,7 +170,7 @@ def _outcome(
     return Outcome(
         replace(solution, undetermined=undetermined),
         max(problem.n_rows - solution.rank - len(placed), 0),
-        (*_search_notes(model, solution, searched), *_limit_notes(model, intervals, on_bounds)),
+        (*search_notes(model, solution, searched), *limit_notes(model, intervals, on_bounds)),
         {names[j]: interval for j, interval in intervals.items()},
         tuple(Rival(dict(zip(names, m.theta.tolist(), strict=True)), m.rss) for m in rivals),
         tuple(names[j] for j in sorted(problem.fixed)),
@@ -194,53 +201,3 @@ def _gaps_at(problem: NonlinearProblem, theta: Array, j: int) -> Iterator[tuple[
     for k in sorted({int(crossings.searchsorted(theta[j], side)) for side in ("left", "right")}):
         if 0 < k < len(crossings):
             yield tuple(np.clip(crossings[k - 1 : k + 1], *problem.limits[:, j]).tolist())
-
-
-def _search_notes(model: Model, solution: Solution, searched: bool) -> Iterator[Message]:
-    if len(shape_of(model).linear) == len(model.parameters):
-        return
-    if not isinstance(solution, BestMinimum) or not searched:
-        yield say("This run followed one valley from its start. Another valley may be lower.")
-        return
-    yield say("This is the best minimum found. No search can prove that none is lower.")
-    if solution.status is not Status.CONVERGED:
-        yield say(
-            "The cost was still falling when the steps ran out. The best fit may lie at infinity: "
-            "try a simpler model, or bound or fix a parameter."
-        )
-    for rival in solution.rivals:
-        yield say(
-            "Another minimum is nearly as good, with a residual sum of {rss} at {values}.",
-            rss=rival.rss,
-            values=_values(model, rival),
-        )
-    if solution.from_start is not None:
-        yield say(
-            "Your start leads to a higher minimum, with a residual sum of {rss} at {values}. "
-            "Set bounds to stay there.",
-            rss=solution.from_start.rss,
-            values=_values(model, solution.from_start),
-        )
-
-
-def _limit_notes(
-    model: Model, intervals: Mapping[int, tuple[float, float]], on_bounds: Sequence[int]
-) -> Iterator[Message]:
-    for j, (low, high) in intervals.items():
-        yield say(
-            "The threshold {name} lies between {low:.12g} and {high:.12g}, where there is no row. "
-            "Any value between them fits equally well; the middle is shown.",
-            name=model.parameters[j],
-            low=low,
-            high=high,
-        )
-    for j in on_bounds:
-        yield say(
-            "{name} rests on its bound, so it has no standard error, and the others take it as fixed.",
-            name=model.parameters[j],
-        )
-
-
-def _values(model: Model, minimum: Minimum) -> list[Message]:
-    pairs = zip(model.parameters, minimum.theta.tolist(), strict=True)
-    return [say("{name} = {value}", name=name, value=value) for name, value in pairs]

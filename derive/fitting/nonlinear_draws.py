@@ -35,7 +35,7 @@ class Draws:
         self.places: dict[sp.Symbol, Array] = {}
         self.anchor_taken = False
 
-    def look_elsewhere(self) -> Array:
+    def look_elsewhere(self) -> Any:
         """Pick each set's anchor row, likeliest one that is badly fitted, and its partner."""
         rows = self.either(
             self.choose(self.residuals**2),
@@ -93,7 +93,7 @@ class Draws:
         else:
             self.values[last] = self.either(abs(value) ** self.sign(0.5), self.guess(), 0.5)
 
-    def _undo(self, node: sp.Expr, part: sp.Expr, value: Array) -> Array | None:
+    def _undo(self, node: sp.Expr, part: sp.Expr, value: Array) -> Any:
         others = [other for other in node.args if other != part]
         if node.is_Add:
             return value - self.total(others)[:, :1]
@@ -102,26 +102,26 @@ class Draws:
         if node.is_Pow and part == node.base:
             return self.root(value, node.exp)
         if node.is_Pow or isinstance(node, sp.exp):
-            return np.log(abs(value)) / np.log(self.value(node.as_base_exp()[0])[:, :1])  # type: ignore[no-any-return]
+            return np.log(abs(value)) / np.log(self.value(node.as_base_exp()[0])[:, :1])
         if isinstance(node, sp.log):
             return np.exp(value)
         return abs(value) if isinstance(node, sp.Abs) else None
 
-    def root(self, value: Array, exponent: sp.Expr) -> Array:
+    def root(self, value: Array, exponent: sp.Expr) -> Any:
         """A base that gives about `value` under this exponent."""
         sign = np.sign(value) if exponent.is_odd else self.sign(0.85) if exponent.is_even else 1
         return sign * abs(value) ** (1 / self.value(exponent)[:, :1])
 
-    def guess(self) -> Array:
+    def guess(self) -> Any:
         """Where the formula gives no clue: a pure number, or one in the units of x, 1/x or y."""
         spans = [np.ptp(levels) or 1.0 for levels in self.levels]
         units = [1.0, 1.0, abs(self.problem.y).max(), *spans, *np.reciprocal(spans)]
         return self.about_one() * self.rng.choice(units, (self.count, 1))
 
-    def about_one(self) -> Array:
+    def about_one(self) -> Any:
         return 1.5 * self.spread(0.45) * self.sign(0.75)
 
-    def spread(self, decades: float) -> Array:
+    def spread(self, decades: float) -> Any:
         return 10 ** self.rng.normal(0, decades, (self.count, 1))
 
     def sign(self, chance_of_plus: float) -> Any:

@@ -22,6 +22,12 @@ class FormulaHints:
     def groups(self) -> tuple[Indices, ...]:
         return self.shape.groups
 
+    @property
+    def periods(self) -> Indices:
+        return tuple(
+            w.frequency for w in self.shape.waves if w.frequency is not None and w.power == -1
+        )
+
     def draw(
         self,
         problem: NonlinearProblem,
@@ -53,4 +59,4 @@ class FormulaHints:
                 if not (abs(step) > 1e-9 * nudge).any():
                     break
                 roots = roots - step
-            return roots[abs(step) < nudge]  # type: ignore[no-any-return]
+            return roots[abs(step) < nudge]

@@ -13,6 +13,8 @@ Values = Mapping[str, float]
 Bounds = Mapping[str, tuple[float | None, float | None]]
 Limits = Mapping[int, tuple[float, float]]
 
+OPEN = ("", "inf", "∞")
+
 
 def typed_values(text: str) -> dict[str, float]:
     """Read `a = 1; b = 2.5`."""
@@ -30,7 +32,7 @@ def typed_bounds(text: str) -> dict[str, tuple[float | None, float | None]]:
                     name=name,
                 )
             )
-        low, high = (typed_number(end) if end.strip() else None for end in ends)
+        low, high = (None if end.strip(" +-−") in OPEN else typed_number(end) for end in ends)
         bounds[name] = low, high
     return bounds
 
@@ -49,9 +51,12 @@ def _typed_entries(text: str, example: str) -> Iterator[tuple[str, str]]:
     # A comma parts two entries only if it is the last before the next equals sign.
     for entry in filter(str.strip, re.split(r";|,(?=[^,;=]*=)", text)):
         name, _, value = entry.rpartition("=")
-        if not name.strip():
+        if not name.strip() or entry.count("=") > 1:
             raise InputError(
-                say("Type each value with its name, as in {example}.", example=example)
+                say(
+                    "Type each value with its name, as in {example}, and a semicolon between two.",
+                    example=example,
+                )
             )
         yield name.strip().strip("`"), value
 
@@ -80,7 +85,7 @@ def _values_within(model: Model, values: Any, limits: Limits) -> dict[int, float
         if j in read and not low <= read[j] <= high:
             raise InputError(
                 say(
-                    "{name} = {value} is outside its bounds, {low} to {high}: change one or the other.",
+                    "{name} = {value} is outside its bounds, {low} to {high}: change it or them.",
                     name=model.parameters[j],
                     value=read[j],
                     low=low,
@@ -110,7 +115,7 @@ def _entries(model: Model, values: Any) -> Iterator[tuple[int, str, Any]]:
 
 def _interval(name: str, ends: Any) -> tuple[float, float]:
     try:
-        low, high = () if isinstance(ends, str) else ends
+        low, high = [] if isinstance(ends, str) else list(ends)
     except (TypeError, ValueError):
         raise InputError(
             say(

@@ -24,9 +24,10 @@ def plain(shape: Shape, problem: NonlinearProblem, theta: Array) -> Array:
     limit = rss + 10 * slack(rss, linearised(problem, theta[None], problem.free)[1][0])
 
     def equals(proposals: list[Array]) -> list[Array]:
-        inside = [p for p in proposals if np.array_equal(problem.clip(p), p)]
-        thetas, sums = project(problem, np.array(inside)) if inside else ([], [])
-        return [theta for theta, total in zip(thetas, sums, strict=True) if total <= limit]
+        if not proposals:
+            return []
+        thetas, sums = project(problem, problem.clip(np.array(proposals)))
+        return [*thetas[sums <= limit]]
 
     best = solved
     for j in _negative(shape, problem, best):
@@ -38,7 +39,7 @@ def plain(shape: Shape, problem: NonlinearProblem, theta: Array) -> Array:
         if _rank(shape, best, first) > _rank(shape, best, second):
             best = next(iter(equals(_trades(problem, best, first, second))), best)
     for j in set(problem.searched) - shape.switches.keys():
-        # One that a linear parameter can stand in for, as c in a·exp(bx + c), may as well be 0 or 1.
+        # If a linear parameter can make up for it, as for c in a·exp(bx + c), 0 or 1 will do.
         if len(same := equals([_with(best, j, value) for value in (0, 1, 2)])) > 1:
             best = same[0] if _alike(problem, same[0], best) else best
     return theta if np.allclose(best, solved, rtol=1e-6, atol=0) else best
@@ -121,7 +122,7 @@ def _rank(shape: Shape, theta: Array, term: Indices) -> float:
     """Where a term stands among its twins: by its frequency, its place, or else its rate."""
     for wave in shape.waves:
         if (j := wave.frequency) in term:
-            return abs(theta[j]) ** wave.power
+            return float(abs(theta[j]) ** wave.power)
     return float(theta[term[0]])
 
 

@@ -79,21 +79,21 @@ class Shape:
     def twins(self) -> tuple[tuple[Indices, Indices], ...]:
         """Pairs of parts that differ only in their parameters' names, listed role for role."""
         by_form: dict[sp.Basic, set[Indices]] = {}
+        amplitudes = {self.parameters[j]: sp.Symbol("amplitude") for j in self.linear}
         for part in self.parts:
             own = sorted(self.nonlinear_in(part), key=lambda j: (j not in self.locations, j))
             roles = {self.parameters[j]: sp.Symbol(f"role {k}") for k, j in enumerate(own)}
-            by_form.setdefault(part.xreplace(roles), set()).add(tuple(own))
+            by_form.setdefault(part.xreplace(roles | amplitudes), set()).add(tuple(own))
         pairs = {p for own in by_form.values() for p in combinations(sorted(own), 2)}
         return tuple(sorted(filter(None, map(_unshared, pairs)), key=lambda p: (-len(p[0]), p)))
 
     @cached_property
     def locations(self) -> frozenset[int]:
-        """Parameters that shift the data, as m does in x − m. Their sign is not a matter of taste."""
-        found: set[int] = set()
-        for part in self.parts:
-            constant, rest = part.as_independent(*self.variables) if part.is_Add else (0, 0)
-            if part.is_Add and not rest.is_nonnegative:
-                found.update(self.nonlinear_in(constant))
+        """Parameters that shift the data, as m does in x − m: their sign is no matter of taste."""
+        sums = [part.as_independent(*self.variables) for part in self.parts if part.is_Add]
+        found = {
+            j for shift, rest in sums if not rest.is_nonnegative for j in self.nonlinear_in(shift)
+        }
         return frozenset(found | self.switches.keys())
 
     @cached_property
@@ -108,9 +108,9 @@ class Shape:
             j for j in own if not self.varies(slopes[j]) and not slopes[j].has(self.parameters[j])
         ]
         powers = {j: _power(slopes[j], self.parameters[j]) for j in own if self.varies(slopes[j])}
-        pace = next((j for j, power in powers.items() if power), None)
-        phase = next(iter(phases), None)
-        return Wave(argument, pace, powers.get(pace, 1), phase, slopes.get(phase, sp.S.One))
+        pace, power = next(((j, power) for j, power in powers.items() if power), (None, 1))
+        phase, per_phase = next(((j, slopes[j]) for j in phases), (None, sp.S.One))
+        return Wave(argument, pace, power, phase, per_phase)
 
     @cached_property
     def switches(self) -> dict[int, tuple[sp.Expr, ...]]:
