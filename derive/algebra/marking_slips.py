@@ -92,7 +92,7 @@ def _wrong_slopes(board: Board, theta: Symbol, slope: Expr) -> Iterator[Slip]:
             yield message, add(slope, times(around, minus(wrong, derivative(node, theta))))
     for variable in model.variables[:MOST_TRIED]:
         message = say(
-            "This differentiates in the variable {variable}: the data is fixed, and {theta} varies.",
+            "This differentiates in {variable}: hold the data fixed, and vary {theta}.",
             variable=variable,
             theta=theta,
         )

@@ -99,7 +99,7 @@ def _close(typed: float, value: float) -> bool:
     return isclose(typed, value, rel_tol=TOLERANCE, abs_tol=1e-9)
 
 
-def _values(expressions: Sequence[Expr], point: Mapping[Symbol, object]) -> np.ndarray:
+def _values(expressions: Sequence[Expr], point: Mapping[Symbol, int | list[int]]) -> np.ndarray:
     """One row for each expression, or NaN where it has no value."""
     function = lambdified(tuple(map(evaluated, expressions)), tuple(point))
     *values, _ = np.broadcast_arrays(*function(*point.values()), [*point.values()][-1])

@@ -11,14 +11,22 @@ from lark import Token
 from sympy.logic.boolalg import BooleanFunction
 
 from derive.formula import functions as f
-from derive.formula.evaluation import Unusable, evaluated, too_large
+from derive.formula.evaluation import Unusable, affordable, evaluated
 from derive.formula.faults import Fault
-from derive.formula.limits import MAX_DIGITS, MAX_MAGNITUDE, MAX_NESTING, MAX_SYMBOLS
+from derive.formula.limits import (
+    MAX_DIGITS,
+    MAX_MAGNITUDE,
+    MAX_NAMES,
+    MAX_NESTING,
+    MAX_SYMBOLS,
+    too_deep,
+    too_large,
+    too_many_parameters,
+)
 from derive.formula.model import symbol
 from derive.formula.names import category_of
 from derive.formula.products import grouped
 from derive.formula.syntax import Node, fault_at, first, kind, lone, parts
-from derive.formula.tokens import too_deep
 from derive.messages import Message, say
 
 _BRACKETS = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
@@ -67,7 +75,13 @@ class Builder:
         built = getattr(self, f"_{kind(node)}")(*node.children)
         self._depth -= nests
         self._places.setdefault(built, node)
-        return built
+        return self._harmless(built, node) if built.is_Pow else built
+
+    def _harmless(self, power: sp.Pow, node: Node) -> sp.Expr:
+        """SymPy works out powers of numbers at the slightest touch, even unevaluated ones."""
+        self.evaluated(power, node)
+        exponent = affordable(evaluated(power.base), evaluated(power.exp))
+        return f.power(power.base, exponent) if exponent.is_Float else power
 
     def _condition(self, node: Node) -> sp.Basic:
         built = self._build(node)
@@ -75,11 +89,14 @@ class Builder:
             raise fault_at(say("A condition is needed here, such as x > 3."), node)
         return built
 
-    def _leaf(self, token: Token) -> sp.Expr:
-        self._size += 1
+    def _grow(self, symbols: int, node: Node) -> None:
+        self._size += symbols
         if self._size > MAX_SYMBOLS:
             message = say("The formula is too large: keep it within {n} symbols.", n=MAX_SYMBOLS)
-            raise Fault(message, token)
+            raise fault_at(message, node)
+
+    def _leaf(self, token: Token) -> sp.Expr:
+        self._grow(1, token)
         if token.type == "NUMBER":
             return _number(token)
         if token.type == "CONSTANT":
@@ -88,11 +105,13 @@ class Builder:
             return sp.Integer(self._indices[token])
         name = str(token) if token.type == "QUOTED" else self.rename(self._indexed(token))
         self.names.setdefault(name, token)
+        if len(self.names) > MAX_NAMES:
+            raise Fault(too_many_parameters(), token)
         return symbol(name)
 
     def _indexed(self, token: Token) -> str:
         """Inside a sum over k, `a_k` and `a_{2k+1}` take their numbers."""
-        stem, _, index = token.partition("_")
+        stem, _, index = str(token).partition("_")
         if self._indices and re.fullmatch("[a-zA-Z]{1,2}|.*[^a-zA-Z].*", index):
             index = ",".join(_counted(part, self._indices) for part in index.split(","))
         if re.search(r"[^\w,.]", index):
@@ -171,8 +190,9 @@ class Builder:
         tests = 1 if function.name == "where" else 0
         arguments = [*map(self._condition, nodes[:tests]), *map(self.value, nodes[tests:])]
         if function.name == "heaviside":
-            _check_flat(arguments[0], inside)
+            self._side(arguments[0], inside)
         built = function.build(*arguments)
+        self._grow(_size(built) - sum(map(_size, arguments)), head)  # logit(u) holds u twice.
         return built if raised is None else f.power(built, raised)
 
     def _summation(self, series: Node, body: Node) -> sp.Expr:
@@ -208,9 +228,16 @@ class Builder:
         return f.divide(total, self.rows) if first(series) == "mean" else total
 
     def _comparison(self, *items: Node) -> sp.Basic:
-        sides = [_check_flat(self.value(item), item) for item in items[::2]]
+        sides = [self._side(self.value(item), item) for item in items[::2]]
         pairs = zip(pairwise(sides), items[1::2], strict=True)
-        return sp.And(*(sp.Rel(a, b, str(op), evaluate=False) for (a, b), op in pairs))
+        return sp.And(*(sp.Rel(*pair, str(op), evaluate=False) for pair, op in pairs))
+
+    def _side(self, side: sp.Expr, node: Node) -> sp.Expr:
+        """SymPy unfolds a test of a test into all its cases, at an exponential cost."""
+        if side.has(sp.Piecewise):
+            raise fault_at(say("A condition cannot hold another: join them with “and”."), node)
+        self.evaluated(side, node)
+        return side
 
     def _both(self, *items: Node) -> sp.Basic:
         return sp.And(*map(self._condition, items[::2]))
@@ -230,6 +257,10 @@ class Builder:
         if len(rows) == 2 and all(t.is_Relational for t in tests) and tests[0].negated == tests[1]:
             rows[1] = (rows[1][0], sp.true)
         return f.branches(*rows, *([] if rows[-1][1] is sp.true else [(0, True)]))
+
+
+def _size(expression: sp.Basic) -> int:
+    return sum(map(_size, expression.args)) or 1
 
 
 def _with_sign(sign: str, value: sp.Expr) -> sp.Expr:
@@ -257,13 +288,6 @@ def _counted(index: str, values: dict[str, int]) -> str:
     if match and match[2] in values:
         return str(int(match[1] or 1) * values[match[2]] + int(match[3] or 0))
     return index
-
-
-def _check_flat(side: sp.Expr, node: Node) -> sp.Expr:
-    """SymPy unfolds a test of a test into all its cases, at an exponential cost."""
-    if side.has(sp.Piecewise):
-        raise fault_at(say("A condition cannot hold another: join them with “and”."), node)
-    return side
 
 
 def _check_arguments(function: f.Function, count: int, head: Node, inside: Node) -> None:

@@ -3,15 +3,17 @@
 from functools import lru_cache
 
 import sympy as sp
+from sympy.core.evalf import PrecisionExhausted
 from sympy.core.relational import Relational
 
 from derive.errors import InputError
 from derive.formula.functions import branches
-from derive.formula.limits import MAX_EXPONENT, MAX_MAGNITUDE
+from derive.formula.limits import MAX_CONSTANT_NESTING, MAX_EXPONENT, MAX_MAGNITUDE, too_large
 from derive.messages import Message, say
 
 _LARGEST = 10**MAX_MAGNITUDE
 _EXACT_BITS = 4000  # Longer fractions cost time, and Python refuses to print them.
+_FACTORED_BITS = 256
 _DIGITS = 50
 
 
@@ -21,13 +23,6 @@ class Unusable(InputError):
     def __init__(self, message: Message, part: sp.Basic) -> None:
         super().__init__(message)
         self.part = part
-
-
-def too_large() -> Message:
-    return say(
-        "This number is too large or too small: keep numbers between 1e-{n} and 1e{n}.",
-        n=MAX_MAGNITUDE,
-    )
 
 
 @lru_cache(maxsize=4096)
@@ -40,15 +35,26 @@ def evaluated(written: sp.Basic) -> sp.Expr:
         return written
     if isinstance(written, sp.Piecewise):
         return _piecewise([(evaluated(value), evaluated(test)) for value, test in written.args])
-    result = _apply(written, [evaluated(argument) for argument in written.args])
-    if isinstance(result, sp.Expr):
-        _check(result, written)
+    arguments = [evaluated(argument) for argument in written.args]
+    try:
+        result = _apply(written, arguments)
+        if isinstance(result, sp.Expr):
+            _check(result, written)
+    except OverflowError:
+        raise Unusable(too_large(), written) from None
+    except (PrecisionExhausted, TypeError, AttributeError):
+        # The ways in which SymPy gives up on a constant, such as acos(cos(1e300)).
+        raise Unusable(
+            say("This constant cannot be worked out: type its value."), written
+        ) from None
     return result
 
 
 def _apply(written: sp.Basic, arguments: list[sp.Expr]) -> sp.Expr:
     head = written.func
     if head is sp.Mul:
+        if sum(map(_coefficient_bits, arguments)) > _EXACT_BITS:
+            raise OverflowError
         return _product(arguments)
     if head is sp.Pow:
         return _power(arguments[0], arguments[1], written)
@@ -83,26 +89,37 @@ def _product(factors: list[sp.Expr]) -> sp.Expr:
         guarded = branches(*((value * guarded, test) for value, test in others[0].args))
     if not gates:
         return guarded
-    return _piecewise([(guarded, sp.And(*(g.args[0].cond for g in gates))), (sp.S.Zero, sp.true)])
+    return _piecewise(
+        [(guarded, sp.And(*(gate.args[0].cond for gate in gates))), (sp.S.Zero, sp.true)]
+    )
 
 
 def _bits(number: sp.Rational) -> int:
     return int(max(abs(number.p), number.q).bit_length())
 
 
+def _coefficient_bits(product: sp.Expr) -> int:
+    numbers = (f.base if f.is_Pow else f for f in sp.Mul.make_args(product))
+    return sum(_bits(n) for n in numbers if n.is_Rational and abs(n) != 1)
+
+
 def _is_costly(base: sp.Expr, exponent: sp.Rational) -> bool:
-    """SymPy works out 12^(p/q) exactly, through integers as long as 12^p."""
-    numbers = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(base))
-    bits = sum(_bits(n) for n in numbers if n.is_Rational and abs(n) != 1)
-    return bool(bits * max(abs(exponent.p), exponent.q) > _EXACT_BITS)
+    """SymPy works out 12^(p/q) exactly: it factors 12, and makes integers as long as 12^p."""
+    bits, size = _coefficient_bits(base), int(max(abs(exponent.p), exponent.q))
+    return bits * size > _EXACT_BITS or (exponent.q > 1 and bits > _FACTORED_BITS)
+
+
+def affordable(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """The exponent, as a long decimal if the exact power would be too costly."""
+    costly = exponent.is_Rational and _is_costly(base, exponent)
+    return sp.Float(exponent, _DIGITS) if costly else exponent
 
 
 def _power(base: sp.Expr, exponent: sp.Expr, written: sp.Basic) -> sp.Expr:
     if base == 0 and exponent.is_negative:
         raise Unusable(say("This divides by zero: change the denominator."), written)
-    if exponent.is_Rational and _is_costly(base, exponent):
-        exponent = sp.Float(exponent, _DIGITS)
-    result = sp.Pow(base, _tamed(exponent))
+    exponent = _tamed(affordable(base, exponent))
+    result = sp.Pow(base, exponent)
     return sp.Pow(base, exponent, evaluate=False) if result.has(sp.re, sp.im, sp.arg) else result
 
 
@@ -129,8 +146,14 @@ def _check(result: sp.Expr, written: sp.Basic) -> None:
             raise Unusable(message, written)
 
 
+def _depth(expression: sp.Basic) -> int:
+    return 1 + max(map(_depth, expression.args), default=0)
+
+
 def _check_constant(number: sp.Expr, written: sp.Basic) -> None:
-    value = number if number.is_Number else number.evalf(15)
+    if _depth(number) > MAX_CONSTANT_NESTING:
+        raise Unusable(say("This constant is nested too deeply: type its value."), written)
+    value = number if number.is_Number else number.evalf(15, strict=True)
     if not (value.is_Number and value.is_finite):
         raise Unusable(say("This is undefined or not a real number: change it."), written)
     if number.is_Rational:

@@ -12,7 +12,7 @@ from derive.messages import Message, say
 
 def symbol(name: str) -> sp.Symbol:
     """The symbol for a name. Two symbols with different assumptions would be two unknowns."""
-    return sp.Symbol(name, real=True)
+    return sp.Symbol(str(name), real=True)
 
 
 @dataclass(frozen=True)

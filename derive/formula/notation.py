@@ -95,6 +95,12 @@ def _fraction(match: re.Match[str]) -> str:
     return rf"\frac{top}{bottom}"
 
 
+def _subscript(match: re.Match[str]) -> str:
+    """`theta[0]` is a name, but `sqrt[2]` is a call."""
+    is_name = match[1][0].isalpha() and match[1].lower() not in BY_SPELLING
+    return f"{match[1]}_{{{match[2]}}}" if is_name else match[0]
+
+
 _RULES: tuple[Rule, ...] = (
     # Characters
     ("[\u200b-\u200f\u2060\u2061\u2063\ufeff\u00ad\u0302]", ""),
@@ -125,7 +131,7 @@ _RULES: tuple[Rule, ...] = (
     (r"\.?\*\*|\.\^", "^"),
     (r"(?<![0-9.])\.(?=[*/])", ""),
     (r"\.T\b", "^⊤"),
-    (rf"(?<={LETTER})\[(?::\s*,\s*)?([0-9]+|i)\]", r"_{\1}"),
+    (r"\b(\w*[^\W_])\[(?::, ?)?([0-9]+|i)\]", _subscript),
     # Indices
     (r"(\^(?:\{[^{}]*\}|[0-9]))(_(?:\{[^{}]*\}|[^\W_]))", r"\2\1"),
     (r"\^\{\(i\)\}", "^(i)"),

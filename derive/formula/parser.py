@@ -10,7 +10,7 @@ from lark import Token
 from derive.errors import InputError
 from derive.formula.builder import Builder
 from derive.formula.faults import Fault, located_in
-from derive.formula.limits import MAX_PARAMETERS
+from derive.formula.limits import MAX_PARAMETERS, too_many_parameters
 from derive.formula.model import Given, Model, Source, symbol
 from derive.formula.names import spelled
 from derive.formula.reading import Reading
@@ -149,9 +149,7 @@ def _parameters(names: list[str]) -> tuple[sp.Symbol, ...]:
     if not names:
         raise InputError(say("The formula has no parameter to fit: add one, as in a*x + b."))
     if len(names) > MAX_PARAMETERS:
-        raise InputError(
-            say("The formula has too many parameters: keep it within {n}.", n=MAX_PARAMETERS)
-        )
+        raise InputError(too_many_parameters())
     return tuple(map(symbol, names))
 
 

@@ -6,9 +6,8 @@ Where readers disagree, as on `a/bx` or `e^2x`, the term is refused with both re
 from lark import Token, Tree
 
 from derive.formula.faults import Fault, span, touch
-from derive.formula.limits import MAX_NESTING
+from derive.formula.limits import MAX_NESTING, too_deep
 from derive.formula.syntax import Node, fault_at, first, kind, last, no_argument, parts
-from derive.formula.tokens import too_deep
 from derive.formula.words import two_ways
 from derive.messages import say
 

@@ -9,7 +9,7 @@ from lark import Token
 from derive.errors import InputError
 from derive.formula.faults import Fault, like, span, touch
 from derive.formula.functions import BY_SPELLING
-from derive.formula.limits import MAX_LENGTH, MAX_NESTING
+from derive.formula.limits import MAX_LENGTH, MAX_NESTING, too_deep
 from derive.formula.names import WORD
 from derive.formula.notation import Plain, Rule, plain_notation
 from derive.messages import Message, say
@@ -116,10 +116,6 @@ def _nest(tokens: list[Token]) -> _Bracket:
         message = say("This bracket is never closed: add “{closer}”.", closer=_CLOSERS[opener])
         raise Fault(message, opener)
     return stack[0]
-
-
-def too_deep() -> Message:
-    return say("The formula is nested too deeply: keep it within {n} levels.", n=MAX_NESTING)
 
 
 def _most_arguments(before: Token) -> int:

@@ -34,6 +34,8 @@ _PROSE = {"otherwise": "ELSE", "sinon": "ELSE", "et": "AND", "ou": "OR"} | dict.
 # Before a bracket these are functions in some courses, and coefficients in others.
 _FUNCTION_LETTERS = {"f", "g", "H", "I", "gamma", "Gamma", "sigma", "Phi"}
 _OPERAND_STARTS = {"WORD", "QUOTED", "NUMBER", "OPEN", "COMMAND", "FRAC"}
+_TERM_STARTS = {"NOTHING", "SIGN", "OPEN", "TIMES", "OVER", "POWER", "COMMA"}
+_LONGEST_HEADER = 60  # that a letter can be glued to
 _NOTHING = Token("NOTHING", "")
 
 
@@ -81,9 +83,6 @@ def read_words(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
             read += _word(token, after, vocabulary)
     _check_whole_words(read, vocabulary)
     return read
-
-
-_TERM_STARTS = {"NOTHING", "SIGN", "OPEN", "TIMES", "COMMA"}
 
 
 def _command(token: Token) -> Token:
@@ -155,7 +154,8 @@ def _pieces(word: Token, after: list[Token], vocabulary: Vocabulary) -> list[Tok
     at = 0
     while at < len(word):
         match = _PIECE.match(text, at)
-        if pieces and _is_marked(pieces[-1]) and vocabulary.knows(word[at:]):
+        short = len(word) - at < _LONGEST_HEADER
+        if pieces and short and _is_marked(pieces[-1]) and vocabulary.knows(word[at:]):
             return [*pieces, _part(word, "NAME", at, len(word))]
         if not match:
             return []
