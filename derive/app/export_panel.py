@@ -6,31 +6,33 @@ from functools import partial
 import streamlit as st
 
 from derive.app import nonlinear_panel
+from derive.app.layout import fold
 from derive.app.scene import Scene
 from derive.app.voice import input_errors, tr
 from derive.fitting.fit import Fit
+from derive.messages import say
 from derive.report.documents import document
 from derive.report.script import to_script
 
 
 def show(scene: Scene) -> None:
-    panel = st.expander(tr("Export"), key="_export", on_change="rerun")
-    if not panel.open:
-        return
-    with panel:
-        fit = _fit(scene)
-        write = partial(document, scene.model, fit=fit, lang=scene.lang, cost=scene.cost)
-        for label, stem, sheet in (
-            (tr("Handout, with every step"), "handout", False),
-            (tr("Exercise sheet, answers apart"), "exercises", True),
-        ):
-            st.caption(label)
-            with st.container(horizontal=True):
-                _download("LaTeX", f"{stem}.tex", partial(write, format="tex", sheet=sheet))
-                _download("Markdown", f"{stem}.md", partial(write, format="md", sheet=sheet))
-        if fit is not None:
-            st.caption(tr("A NumPy script that repeats the fit"))
-            _download("Python", "fit.py", partial(to_script, fit, lang=scene.lang))
+    fold("export", say("Export"), partial(_downloads, scene))
+
+
+def _downloads(scene: Scene) -> None:
+    fit = _fit(scene)
+    write = partial(document, scene.model, fit=fit, lang=scene.lang, cost=scene.cost)
+    for label, stem, sheet in (
+        (tr("Handout, with every step"), "handout", False),
+        (tr("Exercise sheet, answers apart"), "exercises", True),
+    ):
+        st.caption(label)
+        with st.container(horizontal=True):
+            _download("LaTeX", f"{stem}.tex", partial(write, format="tex", sheet=sheet))
+            _download("Markdown", f"{stem}.md", partial(write, format="md", sheet=sheet))
+    if fit is not None:
+        st.caption(tr("A NumPy script that repeats the fit"))
+        _download("Python", "fit.py", partial(to_script, fit, lang=scene.lang))
 
 
 def _fit(scene: Scene) -> Fit | None:

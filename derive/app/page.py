@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from derive.algebra.cost import Convention
 from derive.app import (
@@ -50,6 +51,7 @@ def show() -> None:
     st.set_page_config(page_title="Derive Explorer", page_icon="📐", layout="wide")
     st.html(Path(__file__).with_name("page.css"))
     _restore_settings()
+    st.sidebar.header("Derive Explorer", anchor=False)
     data_area, choices_area, export_area, link_area = (st.sidebar.container() for _ in range(4))
     with choices_area:
         _choices()
@@ -64,6 +66,8 @@ def show() -> None:
         if data is None:
             with data_area, input_errors():
                 data_panel.summary(scene.table)
+        with data_area:
+            model_panel.glimpse(scene)
         with export_area:
             export_panel.show(scene)
     with link_area:
@@ -71,12 +75,15 @@ def show() -> None:
 
 
 def _restore_settings() -> None:
+    """Follow the address on arrival and on Back or Forward. Otherwise the address follows."""
     notices = st.container()
-    if LANGUAGE.key not in st.session_state:
-        preferred = (st.context.locale or "")[:2].lower()
-        LANGUAGE.set(preferred if preferred in LANGUAGES else LANGUAGE.default)
+    run = get_script_run_ctx()
+    if LANGUAGE.key not in st.session_state or (run and run.is_history_navigation):
         values, faults = link.read(st.query_params.to_dict(), SETTINGS)
-        st.session_state.update(values.items())
+        if (preferred := (st.context.locale or "")[:2].lower()) in LANGUAGES:
+            values.setdefault(LANGUAGE.key, preferred)
+        for setting in SETTINGS:
+            setting.set(values.get(setting.key, setting.default))
         for fault in faults:
             notices.warning(markdown(fault))
     # Streamlit forgets the value of a widget that is not drawn, unless the value is set again.

@@ -3,7 +3,7 @@
 import argparse
 import locale
 import re
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -125,8 +125,7 @@ def _fit(command: ArgumentParser, tr: Translate) -> None:
         ("fix", "A=1", tr("hold a parameter at a value")),
         ("bound", "A=0:5", tr("keep a parameter within bounds; either end may be left out")),
     ):
-        read = _pair(form, _interval if name == "bound" else float, tr)
-        add(f"--{name}", type=read, action="append", default=[], metavar=form, help=purpose)
+        add(f"--{name}", action="append", default=[], metavar=form, help=purpose)
 
 
 def _descent(command: ArgumentParser, tr: Translate) -> None:
@@ -156,19 +155,3 @@ def _file(command: ArgumentParser, tr: Translate) -> None:
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def _interval(text: str) -> tuple[float | None, ...]:
-    low, high = text.split(":")
-    return tuple(float(end) if end.strip() else None for end in (low, high))
-
-
-def _pair(form: str, read: Callable[[str], object], tr: Translate) -> Callable[[str], object]:
-    def pair(text: str) -> tuple[str, object]:
-        try:
-            name, value = text.split("=")
-            return name.strip(), read(value)
-        except ValueError:
-            raise ArgumentTypeError(tr("write it as %s") % form) from None
-
-    return pair

@@ -11,6 +11,7 @@ from derive.commands.output import Exit, kind_of, save, tell
 from derive.data.options import Options
 from derive.errors import InputError
 from derive.fitting.linear import Solver, solver_errors
+from derive.fitting.nonlinear_options import typed_bounds, typed_values
 from derive.fitting.summary import summary_text
 from derive.messages import say
 from solvers import GradientDescent, LevenbergMarquardt, NormalEquation
@@ -50,9 +51,9 @@ def _fit(options: Namespace) -> derive.Fit:
         table,
         solver=solver,
         cost=options.cost,
-        start=dict(options.start) or None,
-        bounds=dict(options.bound),
-        fixed=dict(options.fix),
+        start=typed_values(";".join(options.start)) or None,
+        bounds=typed_bounds(";".join(options.bound)),
+        fixed=typed_values(";".join(options.fix)),
     )
 
 

@@ -148,7 +148,7 @@ class App:
     def upload(self, path):
         chooser = self.page.locator('input[type="file"]')
         if not chooser.count():
-            self.click("Upload")
+            self.click("File")
         chooser.set_input_files(path)
         self.page.wait_for_timeout(500)
         return self.settle()
