@@ -61,16 +61,23 @@ class FewParameters(Landscape):
         self.curvature, self.floor = bowl.curvature(scale), bowl.exact.residual_norm or 0.0
         self.factor = self.scaling.standardise(bowl.factor)
         self.bottom = self.scaling.from_user(self.exact.theta)
-        identity = np.eye(len(self.bottom))
-        # Where columns are dependent, only the error that changes the fit counts.
-        self.to_error = self.scaling.to_user(identity).T
-        if self.exact.undetermined:
-            self.to_error = (
-                np.asarray(self.exact.covariance_factor) @ self.factor[: self.exact.rank]
-            )
-        whole = norm(bowl.standard.from_user(self.exact.theta)) or self.floor or 1.0
-        zero = ROUNDING * whole * np.abs(bowl.standard.to_user(identity)).sum(axis=0)
-        self.allowed = ACCURACY * np.abs(self.exact.theta) + zero
+        self.to_error, self.allowed = self._targets(bowl.standard)
+
+    def _targets(self, standard: Scaling) -> tuple[Array, Array]:
+        """What must be right, as rows that multiply the way left to go, and how right.
+
+        That is each of the user's parameters, and the fitted values too, in which they may cancel.
+        """
+        exact, identity = self.exact, np.eye(len(self.bottom))
+        to_user = self.scaling.to_user(identity).T
+        if exact.undetermined:  # only an error that changes the fit counts
+            to_user = np.asarray(exact.covariance_factor) @ self.factor[: exact.rank]
+        zero = ROUNDING * (norm(standard.from_user(exact.theta)) or self.floor or 1.0)
+        parameters = ACCURACY * np.abs(exact.theta) + zero * np.abs(standard.to_user(identity)).sum(
+            0
+        )
+        values = ACCURACY * norm(self.factor @ self.bottom) + zero * self.problem.n_rows**0.5
+        return np.vstack([to_user, self.factor]), np.append(parameters, [values] * len(self.factor))
 
     def residual(self, theta: Array) -> Array:
         return self.factor @ (theta - self.bottom)

@@ -26,6 +26,9 @@ class ManyParameters(Landscape):
                 problem.finite_columns(rows)
         self.standard = Scaling.of(mean, deviation, problem.intercept())
         self.scaling = self.standard if scale else Scaling.identity(len(mean))
+        # Rounding weighs more on a column whose values lie far from 0 for their spread.
+        offset = np.abs(self.standard.centre / self.standard.spread).max()
+        self.rounding = max(ROUNDING, 1e-15 * offset)
         self.huge = problem.is_sparse and problem.X.nnz > HUGE
         self.X = _Halves(problem.X) if self.huge else problem.X
 
@@ -49,7 +52,7 @@ class ManyParameters(Landscape):
 
         That is rounding alone, unless X is huge and quick progress shows it well conditioned.
         """
-        slack = max(HUGE_SLACK / max(step / 50, 1) ** 2, ROUNDING) if self.huge else ROUNDING
+        slack = max(self.huge * HUGE_SLACK / max(step / 50, 1) ** 2, self.rounding)
         gradient = point.gradient if self.scale else self.standard.standardise(point.gradient)
         pull = norm(gradient) / (2 * self.problem.cost_factor * self.problem.n_rows**0.5)
         solved = point.size <= slack * self.y_size or pull <= slack * point.size

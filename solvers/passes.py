@@ -9,12 +9,14 @@ from scipy import sparse
 from solvers.double import Array, Double, rounded
 from solvers.elimination import Basis
 
+UNFORESEEN = 1e20  # squares this large come of a row that the basis was not made for
+
 
 def in_float64(basis: Basis, blocks: Iterable[Array]) -> Array:
     weights, gram = basis.weights / basis.units, np.zeros(basis.loadings.shape)
     for block in blocks:
         gram += _products(weights @ block)
-    if not np.isfinite(gram).all():
+    if not gram.trace() < UNFORESEEN:  # NaN included
         raise OverflowError
     return gram
 

@@ -37,22 +37,22 @@ def eliminate(problem: Problem) -> Basis:
 def _in_float64(problem: Problem, sample: Array, units: Array, errors: Array) -> Basis:
     """A sample of the rows gives a basis so good that one pass over all of them is enough."""
     noise = np.diag(CAUTION * errors / units), CAUTION * EPSILON
-    basis, gram_of = Basis.identity(units), passes.in_float64
-    if isinstance(problem, LinearProblem) and problem.is_sparse:
+    basis, make_pass = Basis.identity(units), passes.in_float64
+    if isinstance(problem, LinearProblem) and problem.is_sparse:  # all its rows cost little
         _largest(problem)  # refuses undefined entries
         basis = improve(basis, passes.of_sparse(units, problem.X, problem.y), *noise)[0]
-        if (
-            not basis.dependent.size
-            and EPSILON * _basis_error(basis, basis.norms) ** 2 < ORTHONORMAL
-        ):
-            gram_of = passes.residual_only
+        lost = EPSILON * _basis_error(basis, basis.norms) ** 2
+        if lost < ORTHONORMAL and not basis.dependent.size:
+            make_pass = passes.residual_only
     else:
-        basis = settle(basis, lambda basis: gram_of(basis, [sample]), *noise)
+        basis = settle(basis, lambda basis: make_pass(basis, [sample]), *noise)
         if sample.shape[1] == problem.n_rows:
             return basis
-    return settle(
-        basis, lambda basis: gram_of(basis, map(problem.columns, problem.blocks())), *noise
-    )
+
+    def gram_of(basis: Basis) -> Array:
+        return make_pass(basis, map(problem.columns, problem.blocks()))
+
+    return settle(basis, gram_of, *noise)
 
 
 def _in_extended(problem: Problem, basis: Basis, errors: Array) -> Basis:

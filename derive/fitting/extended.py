@@ -100,7 +100,9 @@ class _Evaluation:
             root = self.value(base) if exponent.q == 1 else sqrt(self.value(base))
             power: Double = whole_power(root, abs(exponent.p))
             return power if exponent > 0 else 1 / power
-        return exp(self.value(exponent) * log(self.value(base)))
+        x, power = self.value(base), self.value(exponent)
+        sign = np.sign(x.high) ** power.high  # NaN unless a negative base has a whole exponent
+        return exp(power * log(x.scaled(np.sign(x.high)))).scaled(sign)
 
 
 @lru_cache(maxsize=1024)

@@ -120,7 +120,7 @@ class Fit:
 
     @cached_property
     def fitted(self) -> Array:
-        return self.sample.response - self.residuals
+        return prediction.values(self.model, self.solution, self.sample.inputs, np.zeros(self.n))
 
     @cached_property
     def residuals(self) -> Array:

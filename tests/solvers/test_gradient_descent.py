@@ -104,6 +104,34 @@ def test_converged_is_never_said_of_a_wrong_answer(rule, scale, degree):
     assert solution.status in (Status.CONVERGED, Status.MAX_STEPS)
 
 
+def test_converged_covers_the_fitted_values_when_parameters_cancel():
+    X, y = polynomial(1.7e9 + np.arange(12), 1)
+    best = least_squares(X, y).theta
+    solution = GradientDescent(0.5).solve(LinearProblem(X, y), best * [1 + 5e-9, 1])
+    assert solution.status is Status.CONVERGED
+    assert X @ solution.theta == pytest.approx(X @ best, abs=1e-6)
+
+
+def test_many_parameters_with_a_column_far_from_zero():
+    rng = np.random.default_rng(5)
+    X, y = rng.normal(size=(1500, 520)), rng.normal(size=1500)
+    X[:, 0] = 1
+    slopes = np.linalg.lstsq(X, y)[0][1:]
+    X[:, 1] += 1e6
+    solution = GradientDescent(rule="momentum").solve(LinearProblem(X, y))
+    assert solution.status is Status.CONVERGED
+    assert solution.theta[1:] == pytest.approx(slopes, abs=1e-8)
+
+
+def test_a_huge_sparse_matrix_is_multiplied_in_halves(monkeypatch):
+    monkeypatch.setattr("solvers.matrix_free.HUGE", 1000)
+    rng = np.random.default_rng(6)
+    X, theta = sparse.random_array((4001, 900), density=0.01, rng=rng), rng.normal(size=900)
+    solution = GradientDescent(rule="momentum").solve(LinearProblem(X, X @ theta))
+    assert solution.status is Status.CONVERGED
+    assert solution.theta == pytest.approx(theta, abs=1e-4)
+
+
 def test_tiny_steps_are_not_convergence():
     solution = GradientDescent(1e-7, scale=False).solve(HOUSES)
     assert (solution.status, solution.steps) == ("max_steps", 10_000)

@@ -67,7 +67,7 @@ def test_extended_precision_is_spent_only_when_needed():
         assert (solution.extended is not None) == needed
 
 
-@pytest.mark.parametrize("rare", [1.0, 1e-200, 1e200])
+@pytest.mark.parametrize("rare", [1.0, 1e-200, 1e8, 1e30, 1e100, 1e200])
 @pytest.mark.parametrize("common", [0.0, 1.0])
 def test_a_row_that_the_sample_misses(rare, common):
     rng = np.random.default_rng(2)
