@@ -45,7 +45,7 @@ def ends(terrain: Terrain, runs: Sequence[Run], axes: Sequence[int]) -> None:
 
     titles = [say("{name}", name=terrain.model.parameters[j]) for j in axes]
     ordered = sorted(runs, key=lambda run: run.solution.cost)
-    markdown_table([say("Run"), *titles, say("Cost")], map(row, ordered))
+    markdown_table([say("Outcome"), *titles, say("Cost")], map(row, ordered))
 
 
 def _written(value: float, digits: int) -> str:

@@ -15,7 +15,8 @@ from derive.fitting.descent_rates import expected_steps, forecast
 from derive.fitting.descent_starts import start_at
 from derive.messages import Message, format_number, say
 from derive.report import descent_dial, descent_film
-from derive.report.descent_film import Json, lettered
+from derive.report.descent_backdrops import lettered
+from derive.report.descent_film import Json
 from derive.report.descent_panels import Showing, panels
 from solvers import Bowl
 

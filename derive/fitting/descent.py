@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from derive.algebra.linearity import check
 from derive.data.reader import as_table
@@ -74,7 +75,9 @@ class Terrain:
         function = lambdified((model.expression,), model.variables + model.parameters)
         return np.broadcast_to(function(*inputs, *thetas.T[..., None])[0], (len(thetas), rows))
 
-    def descend(self, solver: GradientDescent, start: Array) -> "Run":
+    def descend(self, solver: GradientDescent, start: ArrayLike) -> "Run":
+        if not self.cost(np.asarray(start, dtype=float)) < HUGE:
+            raise InputError(say("The cost is undefined or huge at this start: choose another."))
         with solver_errors():
             return Run(solver, solver.solve(self.problem, start))
 

@@ -107,8 +107,11 @@ def scaling_compared(terrain: Terrain, run: Run) -> list[Message]:
         return {"condition": shown, "steps": step_count(steps)}
 
     return [
-        say("Raw: condition number {condition}, {steps} at the fastest rate.", **figures(False)),
-        say("Standardised: condition number {condition}, {steps}.", **figures(True)),
+        say("Raw: condition number {condition}; {steps} at the fastest rate.", **figures(False)),
+        say(
+            "Standardised: condition number {condition}; {steps} at the fastest rate.",
+            **figures(True),
+        ),
     ]
 
 

@@ -14,21 +14,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from derive.errors import InputError
 from derive.messages import Message, say
-from solvers import GradientDescent, LinearProblem, NormalEquation
+from solvers import GradientDescent, LinearProblem
 
 MILLION = 10**6
 ROWS_PER_PARAMETER, ENTRIES_PER_ROW = 4, 10
-SOLVERS: dict[str, NormalEquation | GradientDescent] = {
-    "normal": NormalEquation(),
-    "descent": GradientDescent(rule="momentum"),
-}
 # The powers of d that time and memory follow. Descent reads each stored entry once a step.
 POWERS = {"normal": (3, 2), "descent": (1, 1)}
-SMALLEST, LARGEST = 125, {"normal": 4_000, "descent": 128_000}
+# Below the smallest size, the descent solver would take a short cut through XᵀX.
+SMALLEST, LARGEST = 625, {"normal": 5_000, "descent": 80_000}
 START_UP = 10.0  # seconds allowed beyond the budget
 
 _turn = threading.Lock()  # two experiments at once would measure each other
@@ -36,7 +33,7 @@ _turn = threading.Lock()  # two experiments at once would measure each other
 
 @dataclass(frozen=True)
 class Measure:
-    method: str  # a key of SOLVERS
+    method: str  # "normal" or "descent"
     parameters: int
     seconds: float
     memory: float  # bytes at the peak, beyond the data
@@ -57,7 +54,7 @@ def measure_sizes(
         measures = _listen(seconds, progress)
     finally:
         _turn.release()
-    if {measure.method for measure in measures} != {*SOLVERS}:
+    if {measure.method for measure in measures} != {*POWERS}:
         raise InputError(say("This computer was too busy to measure. Try again when it is quiet."))
     return measures
 
@@ -100,12 +97,12 @@ def _listen(seconds: float, progress: Callable[[float], object]) -> tuple[Measur
 
 def _plan() -> Iterator[tuple[str, int]]:
     for parameters in (SMALLEST * 2**doublings for doublings in range(20)):
-        yield from ((method, parameters) for method in SOLVERS if parameters <= LARGEST[method])
+        yield from ((method, parameters) for method in POWERS if parameters <= LARGEST[method])
 
 
 def _measures(seconds: float) -> Iterator[Measure]:
     """Each method goes on doubling while its next size fits in its half of the time."""
-    left, latest = dict.fromkeys(SOLVERS, seconds / 2), dict[str, Measure]()
+    left, latest = dict.fromkeys(POWERS, seconds / 2), dict[str, Measure]()
     for method, parameters in _plan():
         if method in latest and 2 * latest[method].extrapolated(parameters).seconds > left[method]:
             continue
@@ -119,12 +116,19 @@ def _measure(method: str, parameters: int) -> Measure:
     """Solve twice, since counting memory slows a run. The counted run also warms the caches."""
     X, y = _planted(parameters)
     tracemalloc.start()
-    SOLVERS[method].solve(LinearProblem(X, y))
+    _solve(method, X, y)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     started = time.perf_counter()
-    SOLVERS[method].solve(LinearProblem(X, y))
+    _solve(method, X, y)
     return Measure(method, parameters, time.perf_counter() - started, peak)
+
+
+def _solve(method: str, X: sparse.csr_array, y: np.ndarray) -> object:
+    """The normal equation runs at its leanest, with none of the work that guards its digits."""
+    if method == "normal":
+        return linalg.solve((X.T @ X).toarray(), X.T @ y, assume_a="pos")
+    return GradientDescent(rule="momentum").solve(LinearProblem(X, y)).theta
 
 
 def _planted(parameters: int) -> tuple[sparse.csr_array, np.ndarray]:

@@ -1,17 +1,19 @@
 """What stays still behind a descent. None of it depends on the learning rate but the cost plot."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap, to_rgb
-from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from sympy import Symbol
 
 from derive.algebra.letters import letters
 from derive.fitting.descent import Terrain
 from derive.fitting.descent_surface import Window, ceiling
 from derive.formula.latex import parameter_colours
+from derive.formula.lettering import GREEK, split_name
 from derive.formula.text import to_text
 from derive.messages import format_number, say
 from derive.report.style import label, shorten, text_style, theme_of
@@ -36,7 +38,7 @@ def draw_data(ax: Axes, lang: str, terrain: Terrain, zoom: float) -> None:
     x = abscissae(terrain)
     ax.plot(x, y, "o", color=colours.points, markersize=4.5, markeredgewidth=0, alpha=0.85)
     ax.set(xlim=_padded(x), ylim=heights)
-    across = model.variables[0].name if model.variables else say("row").render(lang)
+    across = lettered(model.variables[0].name, 40) if model.variables else say("row").render(lang)
     label(ax, across, response, lang=lang)
 
 
@@ -75,9 +77,16 @@ def draw_bowl(ax: Any, lang: str, window: Window) -> None:
     _mark_lowest(ax, *window.locate(lowest.theta), lowest.cost)
     ax.set(xlim=(window.low[0], window.high[0]), ylim=(window.low[1], window.high[1]))
     ax.set_zlim(lowest.cost, top)
-    ax.view_init(elev=38, azim=-28)
-    ax.set_box_aspect((1.2, 1.3, 0.65), zoom=1.25)
-    label(ax, axis_name(window, 0, lang), axis_name(window, 1, lang), "", lang=lang)
+    # A descent from zero is best seen from the side, and several valleys from the front.
+    ax.view_init(elev=38, azim=-28 if window.terrain.linear else -76)
+    ax.set_box_aspect((1.2, 1.3, 0.65), zoom=1.17)
+    label(
+        ax,
+        axis_name(window, 0, lang),
+        axis_name(window, 1, lang),
+        _cost_name(window.terrain),
+        lang=lang,
+    )
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):  # the flat map gives the numbers
         axis.set_major_locator(NullLocator())
         axis.labelpad = -12
@@ -118,8 +127,6 @@ def draw_costs(ax: Axes, lang: str, terrain: Terrain, last: int, low: float, hig
     if terrain.lowest.cost >= low:
         ax.axhline(terrain.lowest.cost, color=theme_of(ax).text, linewidth=0.9, linestyle=":")
     label(ax, say("step").render(lang), _cost_name(terrain), lang=lang)
-    if high < 30 * low:
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     firsts = (1, 2, 5) if last <= 200 else (1,)
     ax.xaxis.set_major_locator(FixedLocator([0, *(k * 10**e for e in range(7) for k in firsts)]))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda step, _: format_number(int(step), lang)))
@@ -150,8 +157,23 @@ def parameter(window: Window, axis: int) -> Symbol:
     return window.terrain.model.parameters[window.axes[axis]]
 
 
+def lettered(name: str, limit: int = 16) -> str:
+    """A name as the derivation typesets it, as far as plain text can.
+
+    >>> lettered("theta_0"), lettered("a1"), lettered("k_on")
+    ('θ₀', 'a₁', 'k_on')
+    """
+    stem, index = split_name(name)
+    if stem in GREEK:
+        case, word = "CAPITAL" if stem.istitle() else "SMALL", stem.removeprefix("var").upper()
+        stem = unicodedata.lookup(f"GREEK {case} LETTER {word.replace('LAMBDA', 'LAMDA')}")
+    if index.isdigit():
+        return stem + index.translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
+    return shorten(f"{stem}_{index}" if index else stem, limit)
+
+
 def axis_name(window: Window, axis: int, lang: str) -> str:
-    name = shorten(parameter(window, axis).name, 16)
+    name = lettered(parameter(window, axis).name)
     return say("{name}, standardised", name=name).render(lang) if window.scale else name
 
 

@@ -41,7 +41,7 @@ def plot_descent(
     for colour, name in by_name[panel].legend:
         drawn.plot(*[[]] * (3 if drawn.name == "3d" else 2), color=colour, label=name.render(lang))
     if by_name[panel].legend:
-        legend(drawn, above=False, loc="upper right")
+        legend(drawn, above=False, loc="upper right", ncols=1)
     return drawn
 
 
@@ -91,5 +91,5 @@ def plot_sizes(
     ax.set(xscale="log", yscale="log")
     height = say("memory, in megabytes") if memory else say("time, in seconds")
     label(ax, say("parameters, d").render(lang), height.render(lang), lang=lang)
-    legend(ax, above=False, loc="upper left")
+    legend(ax, above=False, loc="upper left", ncols=1)
     return ax

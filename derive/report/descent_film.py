@@ -1,7 +1,6 @@
 """A descent as plain data for the player: pictures, and every frame's pixels and numbers."""
 
 import base64
-import unicodedata
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +12,10 @@ from mpl_toolkits.mplot3d import proj3d
 from derive.algebra.letters import letters
 from derive.fitting.descent import Run
 from derive.formula.latex import parameter_colours
-from derive.formula.lettering import GREEK, split_name
 from derive.messages import Message, say
+from derive.report.descent_backdrops import lettered
 from derive.report.descent_panels import Mark, Panel, Showing
-from derive.report.style import shorten, to_bytes
+from derive.report.style import to_bytes
 from solvers.double import Array, lengths
 
 POINTS_PER_INCH = 72
@@ -160,17 +159,3 @@ def _notes(showing: Showing, run: Run) -> list[Message]:
         (count > MOST_SUMS, say("All {count} parameters move in this way.", count=count)),
     ]
     return [note for applies, note in notes if applies]
-
-
-def lettered(name: str) -> str:
-    """
-    >>> lettered("theta_0"), lettered("a1"), lettered("k_on")
-    ('θ₀', 'a₁', 'k_on')
-    """
-    stem, index = split_name(name)
-    if stem in GREEK:
-        case, word = "CAPITAL" if stem.istitle() else "SMALL", stem.removeprefix("var").upper()
-        stem = unicodedata.lookup(f"GREEK {case} LETTER {word.replace('LAMBDA', 'LAMDA')}")
-    if index.isdigit():
-        return stem + index.translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
-    return shorten(f"{stem}_{index}" if index else stem, 16)

@@ -180,17 +180,21 @@ def _map(showing: Showing) -> Panel:
 
 
 def _map_note(showing: Showing) -> Message:
-    window, count = showing.window, len(showing.terrain.model.parameters)
-    if count == 2 and showing.terrain.linear and not np.isclose(np.divide(*window.size), ASPECT):
-        return say("☆ the minimum. The axes differ in scale, which makes the valley look wider.")
-    if count <= 2:
-        return say("☆ the minimum.") if showing.terrain.linear else say("☆ the lowest point found.")
-    if showing.runs:
+    terrain, count = showing.terrain, len(showing.terrain.model.parameters)
+    if count > 2 and showing.runs:
         return say(
             "The map holds the other parameters at their best values, ☆. "
             "The descent moves them all, and the path is its shadow."
         )
-    return say("The map holds the other parameters at the lowest point found, ☆.")
+    if count > 2:
+        return say("The map holds the other parameters at the lowest point found, ☆.")
+    if not terrain.linear:
+        return say("☆ the lowest point found.")
+    if terrain.lowest.undetermined:
+        return say("☆ one minimum among many: the valley's floor is flat.")
+    if count == 2 and not np.isclose(np.divide(*showing.window.size), ASPECT):
+        return say("☆ the minimum. The axes differ in scale, which makes the valley look wider.")
+    return say("☆ the minimum.")
 
 
 def _walker(path: Array, colour: str) -> tuple[Mark, Mark]:
@@ -235,7 +239,7 @@ def _slice(showing: Showing, axis: int) -> Panel:
         _tangent(here, slopes, (window.size[axis], top - lowest), showing.theme.text),
         Mark("position", "dots", showing.theme.text, 8.5, here),
     )
-    title = say("Along {name}", name=backdrops.parameter(window, axis).name)
+    title = say("Along {name}", name=backdrops.lettered(backdrops.parameter(window, axis).name))
     return Panel(f"slice{axis}", title, NARROW, backdrops.draw_slice, (window, axis, top), marks)
 
 

@@ -126,10 +126,7 @@ def test_rates_scaling_and_kept_runs(still):
     app.click("Keep this run")
     press(app, "Diverging")
     assert "Choose α below 2." in app.settle().text
-    assert (
-        app.page.locator(".cost .key").all_inner_texts()
-        == ["plain, α = 0.2", "plain, α = 2.04"][::-1]
-    )
+    assert app.page.locator(".cost .key").all_inner_texts() == ["plain, α = 2.04", "plain, α = 0.2"]
     assert app.page.locator(".map .position").count() == 2
     app.page.locator(".scrub").press("End")
     assert not re.search("NaN|Infinity|∞", app.page.locator(".player").inner_text())
@@ -191,3 +188,18 @@ def test_a_rejected_model_descends_only_when_asked(still):
     assert "the start decides the answer" in app.text
     app.type_formula("y = a0 + cos(a1 x1)")
     assert not app.page.locator(".position").count()
+
+
+def test_the_start_and_both_stop_rules(still):
+    app = still.open(tab="descent").click("Start and stop rules").click("Typed")
+    for label, text in [("Starting values", "a = 3000; b = -1e4"), ("with ε =", "1000")]:
+        app.page.get_by_role("textbox", name=label).fill(text)
+        app.page.keyboard.press("Enter")
+        app.settle()
+    expected = history(start=(3000, -1e4), tolerance=1000)
+    assert f"It stopped at step {expected.steps[-1]}, where ‖∇J‖" in app.text
+    app.page.get_by_role("spinbutton", name="Or after this many steps").fill("4")
+    app.page.keyboard.press("Enter")
+    assert "the limit of 4 steps" in app.settle().text
+    app.page.locator(".scrub").press("End")
+    shows(app, expected)

@@ -11,6 +11,7 @@ from derive.fitting.descent_story import why_it_stopped
 from derive.fitting.descent_surface import ASPECT, default_axes, frame, parabolas
 from derive.fitting.descent_valleys import compare_ends, convexity, descend_smoothly
 from solvers import GradientDescent, Status
+from tests import strd
 
 
 def example(key, cost="half_mean"):
@@ -112,7 +113,7 @@ def test_standardising_turns_the_valley_of_houses_into_a_round_bowl():
     assert np.divide(*window.size) == pytest.approx(ASPECT)
     ring = window.place([0.5, 0.5]) + 1e5 * np.array([[1, 0], [0, 1], [-0.6, 0.8]])
     assert window.cost(ring) == pytest.approx(terrain.lowest.cost + 1e10 / 2)
-    assert "condition number 1, 1 step." in str(scaling_compared(terrain, descend(terrain, 0.2))[1])
+    assert "condition number 1; 1 step " in str(scaling_compared(terrain, descend(terrain, 0.2))[1])
 
 
 def test_the_map_holds_the_other_parameters_at_their_best():
@@ -245,3 +246,17 @@ def test_the_size_experiment_measures_both_methods_within_its_time():
     assert far["normal"].seconds == pytest.approx(normal.seconds * growth**3)
     assert far["normal"].memory == pytest.approx(normal.memory * growth**2)
     assert far["descent"].memory < far["normal"].memory / 100
+
+
+def test_a_start_whose_cost_would_overflow_is_refused():
+    with pytest.raises(InputError, match="choose another"):
+        descend(example("houses"), 0.2, [1e200, 0])
+
+
+@pytest.mark.parametrize("name", ["Norris", "Pontius"])
+def test_the_first_view_reaches_certified_values(name):
+    case = strd.load(name)
+    terrain = survey(case.formula, case.data)
+    run = descend(terrain, preset_rates(terrain, True)["smooth"], max_steps=5_000)
+    certified = [case.params[parameter.name] for parameter in terrain.model.parameters]
+    assert run.solution.theta == pytest.approx(certified, rel=1e-6, abs=0)
