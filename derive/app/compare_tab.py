@@ -15,6 +15,7 @@ from derive.fitting.inputs import inputs_of
 from derive.fitting.observations import observe
 from derive.fitting.rivals import propose_rivals
 from derive.fitting.rounding import write_digits
+from derive.fitting.splits import check_enough
 from derive.fitting.sweep import sweep_degrees
 from derive.fitting.validation import Comparison, Score, compare
 from derive.formula.latex import to_latex
@@ -39,6 +40,7 @@ MOST_TERMS = 5
 
 
 def show(scene: Scene) -> None:
+    check_enough(len(scene.table))
     proposed = scene.remember("rivals", lambda: propose_rivals(scene.model, scene.table))
     results = st.container()
     st.text_area(
@@ -54,7 +56,7 @@ def show(scene: Scene) -> None:
 
 
 def _formulas(scene: Scene, others: tuple[str, ...]) -> None:
-    request = hash((scene, others))  # a request to fit does not outlive what it was made for
+    request = scene, others  # a request to fit does not outlive what it was made for
     asked = st.session_state.get("_compare_request") == request
     with st.spinner(tr("Fitting…")):
         comparison = scene.remember(

@@ -19,8 +19,13 @@ from derive.report.spreadsheet import to_csv
 
 
 def show(scene: Scene, fit: Fit, inputs: tuple[Input, ...], level: float) -> None:
+    by_column = {one.column: one for one in inputs}
+    # The boxes start on one real row: a mix of medians could be unlike any.
     with st.container(horizontal=True):
-        row = {one.column: [_ask(scene, one)] for one in {i.column: i for i in inputs}.values()}
+        row = {
+            name: [_ask(scene, one, one.cell(inputs[0].typical_row))]
+            for name, one in by_column.items()
+        }
     answer = st.container()
     st.download_button(
         tr("Predictions and residuals for every row (CSV)"),
@@ -34,13 +39,13 @@ def show(scene: Scene, fit: Fit, inputs: tuple[Input, ...], level: float) -> Non
         _answer(scene, fit, predict(fit, row or fit.sample.table.take([0]), level), level)
 
 
-def _ask(scene: Scene, one: Input) -> object:
+def _ask(scene: Scene, one: Input, typical: str) -> object:
     """A widget for one input. What was typed lasts as long as the table does."""
     table, label = scene.table, inert(one.column)
-    key, typical = f"_predict_{hash(table)}_{one.column}", one.typical_cell
+    key = f"_predict_{hash(table)}_{one.column}"
     if one.tested and table.is_text(one.column):
-        names = table.categories(one.column)
-        return st.selectbox(label, names, names.index(typical), key=key, width=180)
+        names = dict.fromkeys([typical, *one.tested, *table.categories(one.column)[:100]])
+        return st.selectbox(label, names, key=key, width=180)
     if table.time_scale(one.column):
         return st.text_input(label, typical, key=key, width=180)
     return st.number_input(

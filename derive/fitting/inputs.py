@@ -50,10 +50,13 @@ class Input:
         return float(np.quantile(self.values[some_rows(len(self.values))], 0.5, method="lower"))
 
     @property
-    def typical_cell(self) -> str:
-        """The typical value as the table writes it: a number, a date or a category."""
-        row = self.sample.positions(np.array([(self.values == self.typical).argmax()]))
-        return write_cell(self.sample.table.columns[self.column][row][0])
+    def typical_row(self) -> int:
+        return int((self.values == self.typical).argmax())
+
+    def cell(self, row: int) -> str:
+        """The value on one row as the table writes it: a number, a date or a category."""
+        position = self.sample.positions(np.array([row]))
+        return write_cell(self.sample.table.columns[self.column][position][0])
 
     def grid(self, size: int = 300) -> Floats:
         """Values that cover the data: evenly spaced, and closer where the rows crowd."""

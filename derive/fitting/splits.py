@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import norm
 
 from derive.data.table import Floats, Indices
 from derive.errors import InputError
@@ -48,17 +49,22 @@ class Split:
 
 def split(n: int, seed: int = 0) -> Split:
     """Hold out a random quarter of the rows, or deal a small table into folds."""
-    if n < FEWEST_ROWS:
-        raise InputError(
-            say("Holding rows out takes {least} complete rows: add some.", least=FEWEST_ROWS)
-        )
+    check_enough(n)
     order = np.random.default_rng(seed).permutation(n)
     folds = [order[: n // 4]] if n >= ONE_SPLIT_FROM else np.array_split(order, min(FOLDS, n))
     return Split(n, tuple(map(np.sort, folds)))
 
 
+def check_enough(n: int) -> None:
+    if n < FEWEST_ROWS:
+        raise InputError(
+            say("Holding rows out takes {least} complete rows: add some.", least=FEWEST_ROWS)
+        )
+
+
 def rms(errors: Floats) -> float:
-    return float(np.sqrt(errors @ errors / len(errors)))
+    """The root mean square, even of numbers whose squares overflow."""
+    return float(norm(errors, check_finite=False) / np.sqrt(len(errors)))
 
 
 def rounding_noise(values: Floats) -> float:
@@ -72,8 +78,9 @@ def simplest_of_the_best(errors: Sequence[Floats], sizes: Sequence[int], noise: 
     The standard error is that of the best model's mean square, as in Breiman's rule. Errors below
     `noise` come from rounding, and count as none.
     """
-    means = [float(e @ e) / len(e) for e in errors]
-    best = int(np.argmin(means))
-    margin = np.std(errors[best] ** 2, ddof=1) / np.sqrt(len(errors[best])) + noise**2
-    close = [k for k, mean in enumerate(means) if mean <= means[best] + margin]
-    return min(close, key=lambda k: (sizes[k], means[k]))
+    scores = [rms(e) for e in errors]
+    best = int(np.argmin(scores))
+    squares = (errors[best] / (scores[best] or 1)) ** 2
+    limit = scores[best] * np.sqrt(1 + np.std(squares, ddof=1) / np.sqrt(len(squares))) + noise
+    close = [k for k, score in enumerate(scores) if score <= limit]
+    return min(close, key=lambda k: (sizes[k], scores[k]))

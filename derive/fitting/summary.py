@@ -101,6 +101,12 @@ def _weighted(weight: float, parameter: Symbol) -> Expr:
     return Mul(_number(number), parameter, evaluate=False)
 
 
+def _error(fit: "Fit", row: Estimate) -> float:
+    """A threshold has no standard error, but it is known to lie in a gap between rows."""
+    gap = fit.intervals.get(row.parameter.name)
+    return row.stderr if gap is None else (gap[1] - gap[0]) / 2
+
+
 def _cells(fit: "Fit", row: Estimate, lang: str, in_full: bool) -> tuple[str, str]:
     name = row.parameter.name
     if name in fit.undetermined:
@@ -108,7 +114,7 @@ def _cells(fit: "Fit", row: Estimate, lang: str, in_full: bool) -> tuple[str, st
     if in_full:
         value, error = write_in_full(row.value, lang), write_in_full(row.stderr, lang)
     else:
-        value = write(round_to_error(row.value, row.stderr), lang)
+        value = write(round_to_error(row.value, _error(fit, row)), lang)
         error = write_digits(row.stderr, 2, lang)
     return value, say("fixed").render(lang) if name in fit.fixed else error
 
@@ -137,12 +143,12 @@ def _rounded(fit: "Fit") -> dict[Symbol, Expr]:
 
     So each number is also kept to the change that would move the curve by the noise.
     """
-    noise = fit.sigma if fit.dof else 1e-4 * float(np.std(fit.sample.response))
+    noise = fit.sigma if fit.dof else 1e-5 * float(np.ptp(fit.sample.response))
     factor, rows = fit.solution.gram_factor, estimates(fit)
     with np.errstate(all="ignore"):
         leeway = np.full(len(rows), np.nan) if factor is None else 10 * noise / lengths(factor.T)
     return {
-        row.parameter: _number(round_to_error(row.value, np.fmin(row.stderr, room)))
+        row.parameter: _number(round_to_error(row.value, np.fmin(_error(fit, row), room)))
         for row, room in zip(rows, leeway, strict=True)
         if math.isfinite(row.value)
     }

@@ -71,20 +71,20 @@ def sweep_degrees(
     trainings = [parts.training(fold) for fold in parts.folds]
     # A polynomial of degree d is fixed only by d + 1 different values of x.
     highest = min(highest, *(len(np.unique(x[rows])) - 1 for rows in trainings))
-    curves, sums = zip(
+    curves, norms = zip(
         *(_polynomials(x[rows], y[rows], highest) for rows in trainings), strict=True
     )
     errors = np.hstack([_errors(c, x[f], y[f]) for c, f in zip(curves, parts.folds, strict=True)])
     return Sweep(
         *(chosen.column, model.source(model.target).column, x, y, parts, curves),
-        training=np.sqrt(np.sum(sums, axis=0) / sum(map(len, trainings))),
+        training=np.hypot.reduce(norms) / np.sqrt(sum(map(len, trainings))),
         held_out=np.array([rms(row) for row in errors]),
         best=simplest_of_the_best(list(errors), range(highest + 1), rounding_noise(y)),
     )
 
 
 def _polynomials(x: Floats, y: Floats, highest: int) -> tuple[tuple[Chebyshev, ...], Floats]:
-    """The fit of each degree and its residual sum, all from one QR factorisation of [X y].
+    """The fit of each degree and its residual norm, all from one QR factorisation of [X y].
 
     Chebyshev's polynomials give the same curves as 1, x, x², … and are well conditioned.
     """
@@ -96,8 +96,8 @@ def _polynomials(x: Floats, y: Floats, highest: int) -> tuple[tuple[Chebyshev, .
         block = np.column_stack([chebyshev.chebvander(scaled[rows], highest), y[rows]])
         r = np.linalg.qr(np.vstack([r, block]), mode="r")
     weights = (np.linalg.lstsq(r[:k, :k], r[:k, -1])[0] for k in range(1, highest + 2))
-    sums = np.cumsum(r[::-1, -1] ** 2)[::-1][1:]
-    return tuple(Chebyshev(w, domain) for w in weights), sums
+    norms = np.hypot.accumulate(np.abs(r[::-1, -1]))[::-1][1:]
+    return tuple(Chebyshev(w, domain) for w in weights), norms
 
 
 def _errors(curves: tuple[Chebyshev, ...], x: Floats, y: Floats) -> Floats:

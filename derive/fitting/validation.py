@@ -1,6 +1,5 @@
 """Rank formulas by their error on rows that their fits never saw."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -19,7 +18,14 @@ from derive.fitting.inverse import Undo, inverse
 from derive.fitting.observations import Observations, observe
 from derive.fitting.rivals import read_beside
 from derive.fitting.rounding import write_digits
-from derive.fitting.splits import Split, rms, rounding_noise, simplest_of_the_best, split
+from derive.fitting.splits import (
+    Split,
+    check_enough,
+    rms,
+    rounding_noise,
+    simplest_of_the_best,
+    split,
+)
 from derive.formula.model import Model
 from derive.formula.parser import as_model
 from derive.messages import Message, say, say_count
@@ -89,6 +95,7 @@ def compare(
     listed, table = [formulas] if isinstance(formulas, Model | str) else [*formulas], as_table(data)
     if len(listed) > MOST_FORMULAS:
         raise InputError(say("Compare at most {n} formulas: remove some.", n=MOST_FORMULAS))
+    check_enough(len(table))
     texts = dict(zip(ascii_uppercase, map(str, listed), strict=False))
     samples, errors = _read(dict(zip(texts, listed, strict=True)), table, solver)
     scores, parts, notes = _race(samples, errors, seed, solver, progress or (lambda _: None))
@@ -150,24 +157,30 @@ def _on_rows(sample: Observations, rows: Indices) -> Observations:
 
 
 def _score(letter: str, sample: Observations, parts: Split, solver: Solver | None) -> Score:
-    model, first, training, held_out = sample.model, None, [], []
-    for fold in parts.folds:
-        seen = sample.take(parts.training(fold))
-        fit = fit_observations(model, seen, solver=None if check(model).is_linear else solver)
-        if (undo := inverse(model, seen.target)) is None:
-            raise InputError(
-                say("{side} cannot be turned back into {y}.", side=model.response, y=model.target)
-            )
-        first = first or (fit, undo)
-        plain = model.response == model.target
-        training.append(fit.rss if plain else np.sum((undo(fit.fitted) - seen.target) ** 2))
-        held_out.append(_errors(fit, undo, sample, fold))
-    assert first is not None
-    errors = np.concatenate(held_out)
-    n_seen = len(parts.folds) * parts.n - len(errors)
-    return Score(
-        letter, model, math.sqrt(sum(training) / n_seen), rms(errors), errors, sample, *first
+    trials = [_train(sample.take(parts.training(fold)), solver) for fold in parts.folds]
+    training = np.hypot.reduce([_training_norm(*trial) for trial in trials])
+    training /= np.sqrt(sum(fit.n for fit, _ in trials))
+    errors = np.concatenate(
+        [_errors(*trial, sample, fold) for trial, fold in zip(trials, parts.folds, strict=True)]
     )
+    return Score(letter, sample.model, float(training), rms(errors), errors, sample, *trials[0])
+
+
+def _train(seen: Observations, solver: Solver | None) -> tuple[Fit, Undo]:
+    """All that is learnt from rows, and so must see the training rows only."""
+    model = seen.model
+    fit = fit_observations(model, seen, solver=None if check(model).is_linear else solver)
+    if (undo := inverse(model, seen.target)) is None:
+        raise InputError(
+            say("{side} cannot be turned back into {y}.", side=model.response, y=model.target)
+        )
+    return fit, undo
+
+
+def _training_norm(fit: Fit, undo: Undo) -> float:
+    if fit.model.response == fit.model.target:
+        return fit.residual_norm
+    return float(rms(undo(fit.fitted) - fit.sample.target) * np.sqrt(fit.n))
 
 
 def _errors(fit: Fit, undo: Undo, sample: Observations, fold: Indices) -> Floats:

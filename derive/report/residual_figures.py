@@ -8,6 +8,7 @@ from derive.errors import InputError
 from derive.fitting.diagnostics import Diagnosis, diagnose
 from derive.fitting.inputs import input_named, inputs_of
 from derive.fitting.result import Fit
+from derive.fitting.splits import rms
 from derive.messages import say
 from derive.report.figures import input_title, name_levels, response_title
 from derive.report.marks import MOST_POINTS, draw_points
@@ -62,7 +63,7 @@ def plot_quantiles(
     half = np.geomspace(1, (n + 1) // 2, MOST_POINTS // 8).round().astype(int) - 1
     ranks = np.arange(n) if n <= MOST_POINTS else np.union1d(half, n - 1 - half)
     normal = ndtri((ranks + 0.625) / (n + 0.25))  # Blom's positions
-    line = fit.residuals.mean() + normal[[0, -1]] * fit.residuals.std(ddof=min(1, n - 1))
+    line = fit.residuals.mean() + normal[[0, -1]] * rms(fit.residuals - fit.residuals.mean())
     name = say("normal noise").render(lang)
     ax.plot(normal[[0, -1]], line, color=theme_of(ax).curve, lw=1.5, label=name)
     draw_points(ax, normal, np.sort(fit.residuals)[ranks], RESIDUAL_GREEN)

@@ -63,7 +63,15 @@ def test_the_rounded_formula_still_draws_the_curve_where_terms_cancel(degree):
 def test_numbers_go_inside_functions_and_thresholds():
     x = np.arange(10.0)
     fit = derive.fit("a*(x > c) + b", {"x": x, "y": 1 + 3 * (x > 4.5)}, solver=LevenbergMarquardt())
-    assert fit_latex(fit) == r"y = 3 \, \mathbf{1}_{\{x > 4.5\}} + 1"
+    assert fit_latex(fit) == r"y = 3 \, \mathbf{1}_{\{x > 4.50\}} + 1"
+
+
+def test_a_threshold_keeps_the_digits_that_place_it_between_rows():
+    x = 1.7e9 + 60 * np.arange(10)
+    data = {"x": x, "y": 3 * (x > x[4]) + np.sin(x) / 10}
+    assert "1,700,000,270" in summary_text(
+        derive.fit("a*(x > c) + b", data, solver=LevenbergMarquardt())
+    )
 
 
 def test_undetermined_parameters_keep_their_names_and_their_sums_are_given():

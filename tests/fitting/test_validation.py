@@ -99,6 +99,17 @@ def test_one_bad_formula_does_not_spoil_the_others(bad, cause):
     assert cause in str(found.failures[0].error)
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_errors_follow_the_targets_unit_however_extreme(unit):
+    data = parabola(30)
+    scaled, formulas = data | {"y": data["y"] * unit}, ["a x + b", "a x^2 + b"]
+    for one, other in zip(*(compare(formulas, d).ranking for d in (data, scaled)), strict=True):
+        assert_allclose(
+            [other.training / unit, other.held_out / unit], [one.training, one.held_out]
+        )
+    assert sweep_degrees("a x", scaled).best == sweep_degrees("a x", data).best
+
+
 def test_x_and_y_mean_what_they_do_in_the_first_formula():
     x, y = parabola(30).values()
     found = compare(
@@ -144,6 +155,10 @@ def test_the_sweep_matches_a_fit_of_each_degree(n):
     assert_allclose(np.transpose([sweep.training, sweep.held_out]), expected, rtol=1e-7)
     assert sweep.best == 2
     assert ("they overfit" in str(sweep.lesson)) == (n == 25)
+
+
+def test_the_sweep_usually_finds_the_true_degree():
+    assert sum(sweep_degrees("a x", parabola(40, seed)).best == 2 for seed in range(50)) >= 45
 
 
 def test_the_sweep_stops_where_the_rows_no_longer_fix_a_polynomial():
