@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import combinations, islice
+from itertools import combinations, count, islice
 
 import sympy as sp
 from sympy import Basic, Expr, S
@@ -14,7 +14,9 @@ from derive.algebra.separation import piecewise
 
 MAX_SWITCHES = 16
 MAX_CASES = 90
+MAX_STEPS = 300
 
+_UNDEFINED = (S.NaN, S.ComplexInfinity)
 _ABOVE_ONE = 1 + sp.Rational(1, 10**30)
 _SWITCHES = (sp.Rel, sp.Abs, sp.sign, sp.Max, sp.Min)
 
@@ -44,7 +46,10 @@ def by_cases(expr: Expr) -> Expr | None:
 
     None if there are too many cases.
     """
-    return _join(expr, _Region()) if all_cases(expr) else None
+    try:
+        return _Joining().join(expr, _Region()) if all_cases(expr) else None
+    except _TooManyCases:
+        return None
 
 
 def all_cases(expr: Basic) -> list[Basic]:
@@ -67,30 +72,33 @@ def _cases(expr: Basic, region: _Region) -> Iterator[Basic]:
     yield from _cases(expr, above)
 
 
-def _join(expr: Expr, region: _Region) -> Expr:
-    expr = _settle(expr, region)
-    if (edge := _first_edge(expr)) is None:
-        form = _settle(Expansion(expr).reduce(expr), region)  # √(u²) has become |u|
-        return Expansion(form).expand(form)
-    _, axis, cut = _along_axis(edge)
-    lower, border, upper = region.split(axis, cut)
-    below, above, on_border = _join(expr, lower), _join(expr, upper), _settle(expr, border)
-    at = _join(_pin(on_border, axis, cut), border)
+class _TooManyCases(Exception):
+    pass
 
-    def reaches_border(side: Expr) -> bool:
-        if at.has(S.NaN, S.ComplexInfinity):
-            return True
-        gap = _pin(_join(on_border, border) - side, axis, cut)
-        return bool(by_cases(gap) == 0 if gap.atoms(*_SWITCHES) else _join(gap, border) == 0)
 
-    def test(compare: type) -> Basic:
-        return compare(axis, cut, evaluate=False)
+class _Joining:
+    """Comparing two cases can open further ones, so the steps are counted."""
 
-    if reaches_border(below):
-        return piecewise((below, test(sp.Le)), (above, S.true))
-    if reaches_border(above):
-        return piecewise((below, test(sp.Lt)), (above, S.true))
-    return piecewise((below, test(sp.Lt)), (above, test(sp.Gt)), (at, S.true))
+    def __init__(self) -> None:
+        self.steps = count()
+
+    def join(self, expr: Expr, region: _Region) -> Expr:
+        if next(self.steps) > MAX_STEPS:
+            raise _TooManyCases
+        expr = _settle(expr, region)
+        if (edge := _first_edge(expr)) is None:
+            form = _settle(Expansion(expr).reduce(expr), region)  # √(u²) has become |u|
+            return Expansion(form).expand(form)
+        _, axis, cut = _along_axis(edge)
+        parts = region.split(axis, cut)
+        below, border, above = (self.join(expr, part) for part in parts)
+        at = _pin(border, axis, cut)
+        before, up_to, after = (test(axis, cut, evaluate=False) for test in (sp.Lt, sp.Le, sp.Gt))
+        if at.has(*_UNDEFINED) or self.join(_pin(border - below, axis, cut), parts[1]) == 0:
+            return piecewise((below, up_to), (above, S.true))
+        if self.join(_pin(border - above, axis, cut), parts[1]) == 0:
+            return piecewise((below, before), (above, S.true))
+        return piecewise((below, before), (above, after), (at, S.true))
 
 
 def _along_axis(edge: Expr) -> tuple[Expr, Expr, Expr]:
@@ -122,7 +130,7 @@ def _edge(switch: Basic) -> Expr:
 def _first_edge(expr: Basic) -> Expr | None:
     """The edge of an innermost switch."""
     switches = (node for node in sp.postorder_traversal(expr) if isinstance(node, _SWITCHES))
-    return next(map(_edge, switches), None)
+    return next((edge for edge in map(_edge, switches) if not edge.has(*_UNDEFINED)), None)
 
 
 def _settle(expr: Basic, region: _Region) -> Basic:
@@ -169,6 +177,8 @@ def _put(expr: Basic, product: Expr, value: Expr) -> Basic:
         return sp.Mul(value, *[f for f in sp.Mul.make_args(expr) if f not in factors])
     if expr.is_Pow and expr.exp.is_Integer and abs(expr.exp) <= 64:
         return computed(sp.Pow(_put(expr.base, product, value), expr.exp, evaluate=False))
+    if expr.is_Piecewise:
+        return piecewise(*[(_put(branch, product, value), test) for branch, test in expr.args])
     if expr.is_Add or expr.is_Mul or isinstance(expr, sp.Tuple):
         return expr.func(*[_put(argument, product, value) for argument in expr.args])
     return expr

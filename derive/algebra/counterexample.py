@@ -123,8 +123,8 @@ class _Walk:
         edges = _edges(node)
         if edges and self.random.random() < 0.8:
             self._approach(self.random.choice(edges))
-        elif node.free_symbols:
-            self._jump(self.random.choice(_in_order(node)))
+        elif suspects := _in_order(node) or self.names:
+            self._jump(self.random.choice(suspects))
 
     def _jump(self, name: Symbol) -> None:
         size = Fraction(2) ** self.random.choice([0, 1, 2, 3, 5, 10, 30, -10, -40])

@@ -47,8 +47,8 @@ class Expansion:
         logs = () if whole.has(sp.Piecewise) else whole.atoms(log)
         self.positive = {node.args[0] for node in logs}
         self.unit_angles: dict[Expr, Expr] = {}
-        for node in whole.atoms(sin, cos, sp.tan, sp.cot, sp.sec, sp.csc):
-            for term in Add.make_args(node.args[0]):
+        for node in filter(_is_circular, sp.postorder_traversal(whole)):
+            for term in Add.make_args(self.reduce(node.args[0])):
                 multiple, angle = term.as_coeff_Mul()
                 self.unit_angles[angle] = multiple.gcd(self.unit_angles.get(angle, multiple))
 
@@ -107,7 +107,11 @@ class Expansion:
         base, exponent = self.expand(power.base), self.reduce(power.exp)
         if exponent.is_Float and exponent % 1 == 0:
             exponent = sp.Integer(exponent)
-        if base.is_number and (exponent.is_number or not base.is_positive):
+        if (
+            base.is_number
+            and not exponent.is_Integer
+            and (exponent.is_number or not base.is_positive)
+        ):
             return _raised(base, exponent)
         if not exponent.is_Integer or abs(exponent) > MAX_EXPONENT:
             return self._real_power(self.reduce(base), exponent)
@@ -135,6 +139,8 @@ class Expansion:
 
     def _logarithm(self, argument: Expr) -> Expr:
         """Split off the factors that are known to be positive; the others stay together."""
+        if argument.is_number and not argument.is_positive:
+            return log(argument, evaluate=False)
         top, bottom = map(_in_factors, argument.as_numer_denom())
         logs, together = [], []
         for factor in Mul.make_args(top / bottom):
@@ -158,7 +164,7 @@ class Expansion:
         for term in Add.make_args(angle):
             multiple, rest = term.as_coeff_Mul()
             count = abs(multiple / self.unit_angles.get(rest, multiple)) if multiple else S.One
-            whole = count.is_Integer and count <= MAX_MULTIPLE and not term.is_number
+            whole = count.is_Integer and count <= (3 if term.is_number else MAX_MULTIPLE)
             parts += [term / count] * count if whole else [term]
         if len(Add.make_args(angle)) > 6:
             parts = [angle]
@@ -208,6 +214,10 @@ def tidy(expr: Expr) -> Expr:
         if len(logs) == 1:
             powers[node] = sp.Pow(logs[0].args[0], node.exp / logs[0], evaluate=False)
     return substituted(expr, powers) if powers else expr
+
+
+def _is_circular(node: sp.Basic) -> bool:
+    return isinstance(node, sin | cos | sp.tan | sp.cot | sp.sec | sp.csc)
 
 
 def _unfinished(term: Expr) -> bool:

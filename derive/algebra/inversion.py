@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
@@ -11,7 +11,7 @@ from sympy import Expr, Rel, S, Symbol, pi
 
 from derive.algebra.expansion import Expansion, substituted
 from derive.algebra.intervals import Point, enclose, middle, roots
-from derive.algebra.rewriting import names
+from derive.algebra.rewriting import names, replace
 from derive.algebra.separation import separate
 
 MAX_OPERATIONS = 400
@@ -62,10 +62,10 @@ class Plan:
                 left, values, tests = undone
                 for test in tests:
                     if not (equation.combined and isinstance(test, sp.Ne)):
-                        yield test.func(test.lhs.xreplace({_VALUE: right}), test.rhs)
+                        yield replace(test, {_VALUE: right})
                 if len(values) > 1:
                     break  # from here on, a condition would bind one branch only
-                right = values[0].xreplace({_VALUE: right})
+                right = substituted(values[0], {_VALUE: right})
 
     def solve(self, known: Point) -> Iterator[Point]:
         """Candidates, which the caller checks. Angles are given within one turn."""
@@ -144,7 +144,7 @@ def _put(equation: Equation, kernel: Expr, value: Expr) -> Equation:
         cosine = sp.cos(*sine.args)
         if not (slope := left.xreplace({sine: sp.tan(*sine.args) * cosine})).has(cosine):
             left = slope
-    return replace(equation, left=left, combined=True)
+    return Equation(left, equation.right, combined=True)
 
 
 def _undo(expr: Expr, name: Symbol) -> Undone | None:

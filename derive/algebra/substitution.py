@@ -251,8 +251,9 @@ def _fresh_names(model: Model) -> Iterator[Symbol]:
 def _isolate(test: Rel) -> Rel:
     """Write 2·b − 6 ≥ 0 as b ≥ 3."""
     name, *others = test.free_symbols
-    terms = separate(test.lhs - test.rhs, {name})
+    left = computed(test.lhs)
+    terms = separate(left - test.rhs, {name})
     if others or terms.keys() - {S.One} != {name}:
-        return test
+        return test.func(left, test.rhs, evaluate=False)
     compare = test.func if terms[name] > 0 else test.reversed.func
     return compare(name, -terms.get(S.One, 0) / terms[name])

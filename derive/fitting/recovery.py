@@ -77,8 +77,7 @@ class Recovery:
     @cached_property
     def broken(self) -> tuple[Rel, ...]:
         """The conditions that the fitted values do not meet."""
-        values = {name: sp.Rational(value) for name, value in self._fitted.items()}
-        return tuple(c for c in self.substitution.conditions if c.xreplace(values) == sp.false)
+        return tuple(test for test in self.substitution.conditions if _fails(test, self._fitted))
 
     @property
     def outcome(self) -> Message:
@@ -160,6 +159,13 @@ def fit_log_form(model: Model | str, data: Any, *, cost: str = "half_mean") -> R
     with np.errstate(over="ignore"):
         misses = sample.response * np.expm1(-fit.residuals)
         return Recovery(form, fit, float(misses @ misses))
+
+
+def _fails(test: Rel, point: Point) -> bool:
+    try:
+        return not test.func(middle(enclose(test.lhs - test.rhs, point)), 0)
+    except ArithmeticError:  # only where an earlier condition has failed
+        return False
 
 
 def _not_positive(form: LogForm, row: int) -> InputError:
