@@ -112,7 +112,7 @@ def test_an_ambiguous_file_names_the_flags_that_settle_it(run, tmp_path):
     [
         ("md", b"# "),
         ("tex", b"\\documentclass"),
-        ("py", b'"""'),
+        ("py", b"import"),
         ("png", b"\x89PNG"),
         ("svg", b"<"),
     ],
@@ -129,7 +129,7 @@ def test_fit_writes_each_kind_of_file(run, tmp_path, ending, start):
         ([CLEAN, "-o", "out.pdf"], ".tex"),
         ([CLEAN, "-o", "absent/out.md"], "cannot be written"),
         ([CLEAN, "--learning-rate", "0.1"], "--solver gd"),
-        ([CLEAN, "--solver", "gd", "--learning-rate", "-1"], "positive"),
+        ([CLEAN, "--solver", "gd", "--learning-rate", "-1"], "learning_rate"),
         ([CLEAN, "--fix", "z=1"], "no parameter"),
         ([CLEAN, "--cost", "huber"], "half_mean"),
     ],
