@@ -54,6 +54,7 @@ def _rows(text: str) -> list[list[str]]:
             )
         )
     header, *body = (row + [""] * (max(width, 1) - len(row)) for row in rows)
+    header = ["index" if name == "_index" else name for name in header]  # the editor reserves it
     return [distinct(header), *body]
 
 

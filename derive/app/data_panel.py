@@ -87,19 +87,13 @@ def summary(table: Table) -> None:
         fold.dataframe(_preview(table), height=250)
     times = filter(None, map(table.describe, table.headers[:PREVIEW_COLUMNS]))
     if notes := [*table.notes, *times]:
-        st.caption("  \n".join(map(markdown, notes)))
+        area = st.container(height=200 if len(notes) > 8 else "content", border=False)
+        area.caption("  \n".join(map(markdown, notes)))
 
 
 def _select_source() -> str:
     labels = {source: markdown(label) for source, label in SOURCES.items()}
-    st.segmented_control(
-        tr("Data"),
-        labels,
-        format_func=labels.__getitem__,
-        key=SOURCE.key,
-        required=True,
-        width="stretch",
-    )
+    st.radio(tr("Data"), labels, format_func=labels.__getitem__, key=SOURCE.key, horizontal=True)
     return SOURCE.value
 
 

@@ -19,6 +19,13 @@ from derive.data.spelling import NUMBER, spell
 from derive.errors import InputError
 from derive.messages import say
 
+TYPED = 20_000  # characters: nobody types more by hand
+_ITEMS = r"[-+.\d][-+.,;\deE \t]*+"
+_LIST = re.compile(
+    rf" *+(?=.*[:=(\[])(?:(?P<name>[^\W\d][\w ]*+)[:=]\s*+)?"
+    rf"(?:[(\[] *+(?P<bracketed>{_ITEMS})[)\]][,; ]*|(?P<items>{_ITEMS}))"
+)
+
 Odd = dict[int, list[str]]  # rows with an unusual number of cells, by position
 
 
@@ -27,7 +34,9 @@ def read_text(text: str, separator: str | None = None) -> Grid:
     mark = SEPARATORS.get(separator or "")
     if declared := re.match(r'"?sep=([;,|\t])"?[ ;,]*(?=[\r\n])', text):  # Excel's hint
         mark, text = mark or declared[1], text[declared.end() :]
+    text = _without_punctuation(text)
     mark, width, model = find_split(text, mark)
+    check_size(1, width)
     delimiter = mark.strip(" ") or "\t"
     if mark == " ":
         text = aligned.with_tabs(text, width, model)
@@ -42,6 +51,22 @@ def read_text(text: str, separator: str | None = None) -> Grid:
     if widths is not None:
         widths[[*odd]] = [*map(len, odd.values())]
     return replace(grid, separator=mark, widths=widths)
+
+
+def _without_punctuation(text: str) -> str:
+    """Rewrite lists typed as `x = [1, 2]` or as pairs, and lines that all end in semicolons."""
+    if ";" in text[:TYPED] and not re.search(r";[^;\r\n]", text[:TYPED]):
+        text = re.sub(r"(?<!;);++(?![^\r\n])", "", text)
+    lines = text.splitlines() if len(text) < TYPED else []
+    if lines and all(not line.strip() or _LIST.fullmatch(line) for line in lines):
+        return "\n".join(_LIST.sub(_as_row, line) for line in lines)
+    return text
+
+
+def _as_row(typed: re.Match[str]) -> str:
+    name, items = typed["name"], typed["items"] or typed["bracketed"]
+    marks = [mark for mark in ("\t", ";", ", ", " ", ",") if mark in items] or [","]
+    return f"{name.strip()}{marks[0]}{items}" if name else items
 
 
 def _split(text: str, mark: str, width: int, quoted: bool) -> tuple[list[pa.ChunkedArray], Odd]:
@@ -73,6 +98,7 @@ def _split(text: str, mark: str, width: int, quoted: bool) -> tuple[list[pa.Chun
             check_utf8=False,
         ),
     )
+    check_size(len(lines), max((line.count(mark) for line in lines.values()), default=0))
     return table.columns, {row: _cells(line, mark, quoted, row) for row, line in lines.items()}
 
 

@@ -114,4 +114,4 @@ def _from_objects(header: str, cells: Column) -> Column:
         column, _ = read_column(Cells(grid, 0, keep, header), numbers, None)
     except AmbiguousError:
         column = np.array([*map(str, values), None], dtype=object)
-    return column.take(which)
+    return np.asarray(column[which])

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from derive.data import spelling
 from derive.data.spelling import BLANKS, EITHER, MISSING, NUMBER, POINT, TEXT, Spelling
-from derive.data.table import Floats, Indices, write_cell
+from derive.data.table import Floats, Indices, shorten, write_cell
 
 Mask = NDArray[np.bool_]
 Kinds = NDArray[np.uint16]
@@ -48,6 +48,9 @@ class Grid:
 
     def line(self, row: int) -> list[str]:
         return [self.text(column, row) for column in range(len(self.kinds))]
+
+    def excerpt(self, row: int) -> str:
+        return shorten(", ".join(filter(None, self.line(row))))
 
     def transposed(self) -> "Grid":
         order = np.arange(self.kinds.size).reshape(self.kinds.shape).T.ravel()

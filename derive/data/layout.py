@@ -8,7 +8,7 @@ import numpy as np
 from derive.data.grid import Grid, Mask
 from derive.data.options import AmbiguousError
 from derive.data.spelling import COMMENT, GARBLED, MISSING, TEXT, UNITS, VALUE
-from derive.data.table import Indices, shorten
+from derive.data.table import Indices
 from derive.errors import InputError
 from derive.messages import say
 
@@ -18,6 +18,7 @@ PREAMBLE = 2000  # rows searched for the names
 @dataclass(frozen=True)
 class Layout:
     numeric: Mask  # the columns that hold mostly numbers or times
+    core: Mask  # those of them that seldom lack a value
     full: Mask  # the rows that are surely data: they have most of their values
     header: int | None
     units: int | None
@@ -70,19 +71,19 @@ def find_layout(grid: Grid, header: str | None) -> Layout:
     clean = full & ~text[core].any(0)
     anchor = int((clean if clean.any() else full).argmax())
     full[:anchor] = False
-    numeric, _ = _numeric(value, text, full)
+    numeric, core = _numeric(value, text, full)
     if header != "none" and len(rows := _rows_of_names(grid, numeric, full, anchor)):
         row = int(rows[0]) if header == "row" else _header(grid, rows)
         under = grid.kinds[:, row + 1 : anchor][:, :1]
         worded = (under & TEXT).any() and not (under & VALUE).any()
         units = row + 1 if worded and _are_units(grid.line(row + 1)) else None
-        return Layout(numeric, full, row, units, row + 1)
+        return Layout(numeric, core, full, row, units, row + 1)
     first = int((value[numeric].any(0) & ~(comment & ~full)).argmax())
     if header == "row":
-        return Layout(numeric, full, first, None, first + 1)
+        return Layout(numeric, core, full, first, None, first + 1)
     if header is None and _doubtful(grid, numeric, first):
         raise _ask(grid, first)
-    return Layout(numeric, full, None, None, first)
+    return Layout(numeric, core, full, None, None, first)
 
 
 def _rows_of_names(grid: Grid, numeric: Mask, full: Mask, anchor: int) -> Indices:
@@ -118,7 +119,7 @@ def _are_units(cells: list[str]) -> bool:
     cells = [re.sub(r"(?<=[a-z])(?:\^?[23]|\^?-[123]|⁻[¹²³])", "", c) for c in cells if c]
     cells = [re.sub(r"^(?:in|en) |^1?/|^#\s*", "", cell) for cell in cells]
     pattern = rf"{UNITS}(?:[ .*]{UNITS})*|[(\[].*[)\]]|-|(?i:units?|unités?|a\.?u\.?|counts)"
-    units = [cell for cell in cells if re.fullmatch(pattern, cell)]
+    units = [cell for cell in cells if len(cell) < 40 and re.fullmatch(pattern, cell)]
     plain = any(len(unit) > 1 or not unit.isalpha() for unit in units)
     return len(units) == len(cells) or (2 * len(units) >= len(cells) and plain)
 
@@ -141,7 +142,7 @@ def _ask(grid: Grid, row: int) -> AmbiguousError:
         say(
             "Row {row} (“{cells}”) could be names or data: say which.",
             row=str(row + 1),
-            cells=shorten(", ".join(filter(None, grid.line(row)))),
+            cells=grid.excerpt(row),
         ),
         "header",
     )

@@ -10,8 +10,9 @@ from derive.data.grid import Grid, Mask
 from derive.data.headers import name_columns
 from derive.data.layout import find_layout
 from derive.data.options import Options
-from derive.data.rows import find_totals, left_out, sort_rows
+from derive.data.rows import left_out, sort_rows
 from derive.data.table import Floats, Table
+from derive.data.totals import find_totals
 from derive.errors import InputError
 from derive.messages import Message, say
 
@@ -37,7 +38,7 @@ def find_region(grid: Grid, options: Options) -> Region:
     layout = find_layout(grid, options.header)
     keep, notes = sort_rows(grid, layout)
     values = settle(grid, layout.numeric, keep, options.decimal)
-    totals = find_totals(grid, layout.numeric, values, keep, options.totals)
+    totals = find_totals(grid, layout, values, keep, options.totals)
     keep &= ~totals
     notes += left_out(grid, totals, say("a summary of other rows"))
     if not keep.any():

@@ -21,10 +21,11 @@ from derive.data.headers import counts_rows
 from derive.data.layout import series_in_rows
 from derive.data.options import MAX_CELLS, Options
 from derive.data.region import Region, find_region
-from derive.data.rows import close_to, empty_rows
+from derive.data.rows import empty_rows
 from derive.data.source import read_grid, size_of
 from derive.data.spelling import COMMA, COMMENT, EITHER, NUMBER, POINT, SUMMARY, TEXT, TIME, UNIT
 from derive.data.table import Column, Table
+from derive.data.totals import close_to
 from derive.messages import Message
 
 LONG = 1_000_000  # bytes
@@ -43,8 +44,8 @@ def read_regular(content: Path | bytes, options: Options) -> Table | None:
         return None
     with suppress(ValueError):  # from pandas, from Arrow, or a question that needs every row
         head, tail = _ends(content)
-        _require(size_of(content) * (head.count(b",") + FIRST_LINES) < MAX_CELLS * len(head))
         grid, _ = read_grid(head, options)
+        _require(grid.kinds.size * size_of(content) / len(head) < 2 * MAX_CELLS)
         _require(not series_in_rows(grid))
         region = find_region(grid, replace(options, totals=False))
         first = _parse(io.BytesIO(head + tail), region)  # a footer fails here, and cheaply

@@ -110,7 +110,7 @@ def _visible(book: CalamineWorkbook) -> tuple[str, ...]:
 
 
 def _grid(book: CalamineWorkbook, name: str) -> Grid:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     last_row, last_column = sheet.end or (0, 0)
     check_size(last_row + 1, last_column + 1)
     return from_objects(zip(*sheet.to_python(skip_empty_area=False) or [[""]], strict=True))

@@ -109,8 +109,7 @@ def _complete(model: Model, inputs: Table, rng: Generator) -> Table | None:
         return None
     rows = rows[np.linspace(0, len(rows) - 1, n).round().astype(int)]
     curves, scores = _curves(model, thetas, [value[rows] for value in values], rng)
-    noise = NOISE * np.where(curves.std(1) > 1e-9 * abs(curves).max(1), curves.std(1), 1)
-    targets = _solve_left_side(model, curves + noise[:, None] * rng.normal(size=n))
+    targets = _solve_left_side(model, _noisy(curves, rng))
     scores = np.nan_to_num(scores + 4 * np.log(targets.std(1) / np.ptp(targets, 1)), nan=-np.inf)
     if scores.max() < -1e9:
         return None
@@ -119,6 +118,14 @@ def _complete(model: Model, inputs: Table, rng: Generator) -> Table | None:
     for column in columns.values():
         column.setflags(write=False)  # every visitor shares these arrays
     return Table(columns, notes=(say("Synthetic data, drawn from this formula."),))
+
+
+def _noisy(curves: Floats, rng: Generator) -> Floats:
+    """Scatter around each curve. A positive one stays positive, so that its log can be fitted."""
+    scale = curves.std(1, keepdims=True)
+    noise = NOISE * np.where(scale > 1e-9 * abs(curves).max(1, keepdims=True), scale, 1)
+    noise = np.where((curves > 0).all(1, keepdims=True), np.minimum(noise, curves / 4), noise)
+    return np.asarray(curves + noise * rng.normal(size=curves.shape[1]).clip(-3, 3))
 
 
 def _is_linear(model: Model) -> list[bool]:

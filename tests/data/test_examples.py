@@ -33,6 +33,10 @@ def test_the_overfitted_curve_predicts_worse_than_a_parabola():
     assert held_out(9) > 10 * held_out(2)
 
 
+def test_the_power_law_can_be_fitted_in_logs():
+    assert all(column.min() > 0 for column in EXAMPLES["power"].table().columns.values())
+
+
 def test_bad_scaling_is_bad():
     land, rooms, _ = EXAMPLES["scaling"].table().columns.values()
     X = np.column_stack([land**0, land, rooms])

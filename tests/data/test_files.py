@@ -98,6 +98,9 @@ SAVED = {
     "footer": CLEAN + "\nSource: agency, 2024\nRows,8\n",
     "footer with no gap": CLEAN + "Exported by Jane, with thanks\n",
     "series in rows": f"size,{str(SIZES)[1:-1]}\nprice,{str(PRICES)[1:-1]}\n",
+    "typed lists": f"size = {SIZES}\nprice = {PRICES}\n",
+    "typed series": f"size: {str(SIZES)[1:-1]}\n\nprice: {str(PRICES)[1:-1]}".replace(",", ""),
+    "lines that end in semicolons": CLEAN.replace("\n", ";;\n"),
     "series under a title": f"Sales\nsize,{str(SIZES)[1:-1]}\nprice,{str(PRICES)[1:-1]}\n",
 }
 
@@ -126,6 +129,7 @@ def test_ways_of_saving(way):
         "# made by hand\n" + body("{s}\t{p}"),
         body("‹{s};{p}›", ","),
         body("‹{s} {p}›", ","),
+        body("({s}, {p}),"),
         f"{str(SIZES)[1:-1]}\n{str(PRICES)[1:-1]}\n",
     ],
 )
@@ -213,6 +217,8 @@ def test_headers_with_spaces_over_spaced_columns(header, expected):
         ("place,x,y\nElm St,1,2\n#3 Oak St,2,3\nAsh St,4,7\n", 3),
         ("north,1,2\nsouth,2,3\nnorth,4,7\neast,5,1\n", 4),
         ("x,y\n1,2\n", 1),
+        ("name,x,y\nAda,1,2\nBob,3,4\nMax,2,9\nEve,3,5\n", 4),
+        ("x,y,,\n1,2,,mean\n2,4,,5.25\n3,7,,\n4,8,,\n", 4),
     ],
 )
 def test_no_row_of_data_is_lost(text, rows):
@@ -231,6 +237,7 @@ def test_no_row_of_data_is_lost(text, rows):
             {True: [2, 3, 5, 7], False: [2, 3, 5, 7, 17]},
         ),
         ("n,y\nShell,1\nEni,2\nBP,4\nTotal,3\n", "totals", {True: [1, 2, 4], False: [1, 2, 4, 3]}),
+        ("n,y\nA,1\nB,2\nC,4\nMin,1\nMax,4\n", "totals", {True: [1, 2, 4]}),
         ("dose,7\n1,2\n2,5\n", "header", {"row": [2, 5], "none": [7, 2, 5]}),
         ("land,2023,2024\nA,1.5,2\nB,2,3\nC,1,4\n", "header", {"row": [2, 3, 4]}),
     ],

@@ -47,6 +47,11 @@ def test_the_sample_follows_the_model_and_fixes_every_parameter(text):
     assert 0.9 < result.r2 < 1
 
 
+@pytest.mark.parametrize("text", ["a*x^b", "a*exp(b*x)", "A*exp(-t/tau)", "a*x1^b*x2^c", "a*b^x"])
+def test_a_model_with_a_log_form_gets_positive_data(text):
+    assert all(column.min() > 0 for column in sample_table(parse(text)).columns.values())
+
+
 def test_the_sample_is_seeded():
     model = parse("a*exp(-b*x) + c")
     first, second = sample_table(model), sample_table.__wrapped__(model)
