@@ -4,6 +4,7 @@ Everything here takes a stack of problems at once, as a search tries thousands o
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solvers.double import Array
 from solvers.nonlinear_problem import BLOCK, Indices, NonlinearProblem
@@ -62,7 +63,7 @@ def least_squares(upper: Array, target: Array) -> Array:
     return solved
 
 
-def without(upper: Array, held: Array) -> Array:
+def without(upper: Array, held: NDArray[np.bool]) -> Array:
     """The triangle of the same problem in which the `held` columns cannot move."""
     if not held.any():
         return upper

@@ -7,7 +7,7 @@ import streamlit as st
 from derive.app import settings
 from derive.app.layout import markdown_table, parameter_label
 from derive.app.scene import Scene
-from derive.app.voice import inert, markdown, tr
+from derive.app.voice import inert, plain, tr
 from derive.errors import InputError
 from derive.fitting.fit import Fit, fit
 from derive.fitting.nonlinear_options import typed_bounds, typed_values
@@ -78,16 +78,19 @@ def _options(scene: Scene) -> None:
             setting.set(setting.default)
     st.session_state[LIMITED] = parameters
     first, last = parameters[0].name, parameters[-1].name
+    labels = tr("Starts"), tr("Bounds"), tr("Fixed values")
+    examples = f"{first} = 1", f"{last} = 0:5", f"{last} = 2"
     in_use = any(setting.value for setting in SETTINGS)
     with st.expander(tr("Starts, bounds and fixed values"), expanded=in_use):
-        start, bounds, fixed = st.columns(3)
-        start.text_input(tr("Starts"), key=START.key, placeholder=f"{first} = 1")
-        bounds.text_input(tr("Bounds"), key=BOUNDS.key, placeholder=f"{last} = 0:5")
-        fixed.text_input(tr("Fixed values"), key=FIXED.key, placeholder=f"{last} = 2")
+        for column, label, setting, example in zip(
+            st.columns(3), labels, SETTINGS, examples, strict=True
+        ):
+            hint = plain(say("For example, {text}", text=example))
+            column.text_input(label, key=setting.key, placeholder=hint)
         st.caption(
             tr(
-                "All are optional. Part several with semicolons. Leave out one end of a bound to "
-                "keep it open. A start joins the search; bounds confine it."
+                "All are optional. Separate them with semicolons, and leave out one end of a bound "
+                "to keep it open. A start joins the search; bounds confine it."
             )
         )
 
@@ -96,12 +99,12 @@ def compare_log_form(scene: Scene, direct: Fit) -> None:
     """Both fits side by side, where a logarithm makes the model linear."""
     if (form := scene.verdict.log_form) is None or BOUNDS.value.strip() or direct.fixed:
         return
-    st.markdown(f"**{tr('The direct fit and the fit of logarithms')}**")
     try:
         logs = scene.remember("log fit", lambda: fit_log_form(scene.model, scene.table))
-    except InputError as error:
-        st.caption(markdown(error.message))
+    except InputError:
+        st.caption(tr("There is no fit of logarithms to compare with: it needs positive data."))
         return
+    st.markdown(f"**{tr('The direct fit and the fit of logarithms')}**")
     rows = [
         (
             parameter_label(scene.model, parameter),

@@ -158,7 +158,7 @@ def spectrum(x: Array, values: Array) -> tuple[Array, Array]:
     if len(levels) < 3:
         return np.array([0.25]), np.array([1.0])
     span = levels[-1] - levels[0]
-    most = min(span / np.quantile(np.diff(levels), 0.25) / 2, 2 * len(levels))
+    most = min(span / np.quantile(np.diff(levels), 0.01) / 2, 2 * len(levels))
     cells = 2 ** int(np.ceil(np.log2(6 * most + 2)))
     nearest = np.rint((x - levels[0]) / span * cells).astype(int)
     strength = abs(np.fft.rfft(np.bincount(nearest, values - values.mean()), 4 * cells))
