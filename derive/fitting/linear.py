@@ -28,9 +28,20 @@ from solvers import (
 from solvers.double import Array, Double
 from solvers.landscape import StartError
 from solvers.problem import Problem, Rows, SettingError
+from solvers.rules import RULES
 from solvers.search import Progress
 
 TINY = 1e-300  # below it a float64 soon runs out of digits
+ALLOWED = {
+    "learning_rate": say("a positive number"),
+    "tolerance": say("a number from 0"),
+    "momentum": say("a number from 0 to below 1"),
+    "max_steps": say("a whole number from 0"),
+    "seed": say("a whole number from 0"),
+    "batch_size": say("a whole number from 1"),
+    "rule": say("one of {rules}", rules=list(RULES)),
+    "start": say("a finite number for each parameter"),
+}
 
 Solver = NormalEquation | GradientDescent | LevenbergMarquardt
 
@@ -138,9 +149,10 @@ def solver_errors(problem: FormulaProblem | None = None) -> Iterator[None]:
     except SettingError as error:
         raise InputError(
             say(
-                "The solver’s {setting} cannot be {value}: correct it, or leave it unset.",
+                "The solver’s {setting} cannot be {value}: give {allowed}.",
                 setting=error.name,
                 value=str(error.value),
+                allowed=ALLOWED[error.name],
             )
         ) from None
     except StartError:

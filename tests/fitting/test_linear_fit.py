@@ -290,7 +290,10 @@ def test_bad_input_names_the_cause(formula, data, options, words):
 
 
 def test_a_bad_setting_is_named():
-    with pytest.raises(derive.InputError, match="learning_rate cannot be -1"), solver_errors():
+    with (
+        pytest.raises(derive.InputError, match="learning_rate cannot be -1: give a positive"),
+        solver_errors(),
+    ):
         GradientDescent(learning_rate=-1)
 
 
