@@ -20,6 +20,7 @@ from derive.formula.model import Model
 from derive.messages import Message, say
 
 MAX_REASONS = 6
+LONGEST_TERM = 16  # names, in a term that a sentence quotes
 
 
 class Cause(StrEnum):
@@ -43,7 +44,8 @@ class Reason:
 
     @property
     def message(self) -> Message:
-        where = {"term": self.term, "name": self.parameter}
+        short = len(self.term.free_symbols) <= LONGEST_TERM
+        where = {"term": self.term if short else say("one long term"), "name": self.parameter}
         if self.cause is Cause.PRODUCT:
             return say(
                 "In {term}, the parameter {name} is multiplied by {others}: a product of "

@@ -9,7 +9,7 @@ from sympy import Eq, Symbol
 from derive.algebra.linearity import Linearity
 from derive.algebra.log_form import LogForm
 from derive.algebra.substitution import Substitution
-from derive.app.layout import fold, markdown_table, math_cell, parameter_cells
+from derive.app.layout import markdown_table, math_cell, parameter_cells
 from derive.app.scene import Scene
 from derive.app.settings import Setting
 from derive.app.voice import LANGUAGE, inert, input_errors, markdown, tr
@@ -32,14 +32,15 @@ def show(scene: Scene) -> None:
     st.markdown(f"{icon} {_paragraph([verdict.summary, *causes])}")
     if warnings:
         st.warning(_paragraph(warnings))
-    if verdict.is_linear:
-        if verdict.remarks:
-            st.caption(_paragraph(verdict.remarks))
-        fold("features", say("Parameters and features"), partial(_features, verdict))
-        return
+    if verdict.is_linear and verdict.remarks:
+        st.caption(_paragraph(verdict.remarks))
+    title = tr("Parameters and features") if verdict.is_linear else tr("The evidence")
+    detail = st.expander(title, type="compact", key="_verdict", on_change="rerun")
+    if detail.open:
+        with detail:
+            (_features if verdict.is_linear else _reasons)(verdict)
     if change:
         _offer(scene, change)
-    fold("reasons", say("Why"), partial(_reasons, verdict))
 
 
 def _paragraph(sentences: Iterable[Message]) -> str:
@@ -67,15 +68,18 @@ def _offer(scene: Scene, change: Substitution) -> None:
     """The fit is made for the model that it was asked for, and for no later one."""
     logarithmic = isinstance(change, LogForm)
     asked = st.session_state.get("_linearised") == scene.model
-    st.markdown(_paragraph([change.message, change.statement]))
-    if isinstance(change, LogForm):
-        st.caption(markdown(change.caveat))
+    short = len(change.model.parameters) <= LONGEST_FORM
     label = tr("Fit the log form") if logarithmic else tr("Fit the linear model")
-    st.button(
+    words, button = st.columns([4, 1], vertical_alignment="center")
+    words.markdown(_paragraph([change.message, change.statement] if short else [change.message]))
+    if isinstance(change, LogForm):
+        words.caption(markdown(change.caveat))
+    button.button(
         tr("Hide this fit") if asked else label,
         key="_linearise",
         on_click=st.session_state.update,
         kwargs={"_linearised": None if asked else scene.model},
+        width="stretch",
     )
     if asked:
         solve = partial(fit_log_form if logarithmic else fit_substitution, cost=scene.cost)
@@ -109,7 +113,7 @@ def _recovery(recovery: Recovery) -> None:
             )
     (st.markdown if solutions else st.warning)(markdown(recovery.notes[0]))
     total = say(
-        "Residual sum of squares, in {left}: {rss}.", left=original.response, rss=recovery.rss
+        "The residual sum of squares of {left} is {rss}.", left=original.response, rss=recovery.rss
     )
     st.caption(_paragraph([*recovery.notes[1:], total]))
     st.toggle(tr("Full precision"), key="_linearised_full")
