@@ -21,10 +21,11 @@ from derive.algebra.notation import (
     grid,
     minus,
     over,
+    partial,
     times,
     total,
 )
-from derive.algebra.rewriting import names, replace, tidy
+from derive.algebra.rewriting import leaves, names, replace, tidy
 from derive.algebra.rules import derivative
 from derive.formula.latex import to_latex
 from derive.formula.lettering import width
@@ -32,6 +33,7 @@ from derive.formula.model import Model
 
 # A longer residual is written rᵢ, so that a line of a matrix still fits a phone.
 LONGEST_RESIDUAL = 19
+LONGEST_SLOPE = 24  # names and numbers
 # A longer list is cut to its first two entries and its last.
 MOST_LISTED = 8
 
@@ -73,23 +75,27 @@ class Board:
     @cached_property
     def residual(self) -> Expr:
         """The residual as later equations write it: in full if it is short, else by its letter."""
-        few = len(self.model.parameters) <= 4
+        few = len(self.parameters) <= 4
         short = few and width(to_latex(self.difference)) <= LONGEST_RESIDUAL
         return self.difference if short else self.letters.residual
 
+    @property
+    def parameters(self) -> tuple[Symbol, ...]:
+        return self.model.parameters
+
     @cached_property
-    def slopes(self) -> dict[Symbol, Expr]:
-        """Each ∂f/∂θ. In a linear model that is the parameter's feature."""
-        parameters = self.model.parameters
-        if self.verdict.is_linear:
-            return dict(zip(parameters, self.verdict.features, strict=True))
-        return {theta: derivative(self.model.written, theta) for theta in parameters}
+    def features(self) -> dict[Symbol, Expr]:
+        """Empty unless the model is linear."""
+        return dict(zip(self.parameters, self.verdict.features, strict=False))
+
+    def slope(self, theta: Symbol) -> Expr:
+        """∂f/∂θ. In a linear model that is the parameter's feature."""
+        return self.features[theta] if self.features else derivative(self.model.written, theta)
 
     @cached_property
     def example(self) -> Symbol:
         """The parameter to show a pattern on: the first whose slope is no plain number."""
-        varied = (theta for theta, slope in self.slopes.items() if names(slope))
-        return next(varied, self.model.parameters[0])
+        return next((k for k in self.parameters if names(self.slope(k))), self.parameters[0])
 
     @cached_property
     def observed(self) -> Expr:
@@ -114,24 +120,31 @@ class Board:
 
     def product_sum(self, first: Symbol, second: Symbol) -> Expr:
         """The entry of XᵀX for two parameters, written the same whichever comes first."""
-        ordered = sorted((first, second), key=self.model.parameters.index)
-        return self.bare_sum(*(self.slopes[theta] for theta in ordered))
+        ordered = sorted((first, second), key=self.parameters.index)
+        return self.bare_sum(*(self.slope(theta) for theta in ordered))
 
     def moment(self, theta: Symbol) -> Expr:
         """A parameter's entry of XᵀY."""
-        return self.bare_sum(self.slopes[theta], self.observed)
+        return self.bare_sum(self.slope(theta), self.observed)
 
     def cost(self, residual: Expr) -> Expr:
         return times(self.factor(), self.sum(row_cost(residual)))
 
     def partial(self, theta: Symbol, residual: Expr | None = None) -> Expr:
         """∂J/∂θ, as its steps end."""
-        slope = self.slopes[theta]
-        term = times(self.residual if residual is None else residual, slope)
-        return S.Zero if slope == 0 else times(self.factor(2), self.sum(term))
+        return self._summed(self.residual if residual is None else residual, self.slope(theta))
+
+    def brief_partial(self, theta: Symbol) -> Expr:
+        """The same for later use, where a long inner derivative goes by its name."""
+        if len(leaves(self.slope(theta))) <= LONGEST_SLOPE:
+            return self.partial(theta)
+        return self._summed(self.residual, partial(self.letters.residual, theta))
+
+    def _summed(self, residual: Expr, slope: Expr) -> Expr:
+        return S.Zero if slope == 0 else times(self.factor(2), self.sum(times(residual, slope)))
 
     def listed(self, most: int = MOST_LISTED) -> list[Expr]:
-        return abridged(self.model.parameters, most)
+        return abridged(self.parameters, most)
 
     def each(self, write: Callable[[Symbol], Expr], most: int = MOST_LISTED) -> list[Expr]:
         """Something about each parameter, with dots for the middle of a long list."""

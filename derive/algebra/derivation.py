@@ -81,7 +81,7 @@ class Derivation:
         """∇J as a column, in the same form as `cost`."""
         board = self.board
         return ImmutableMatrix(
-            [evaluated(board.partial(k, board.difference)) for k in board.slopes]
+            [evaluated(board.partial(k, board.difference)) for k in board.parameters]
         )
 
     def to_markdown(self) -> str:
@@ -114,7 +114,7 @@ def explain(
     Sum(a*x[i] + b - y[i], (i, 1, N))/N
     """
     board = Board(as_model(model), convention(cost))
-    parameters = board.model.parameters
+    parameters = board.parameters
     worked = parameters if len(parameters) <= MOST_WORKED else [board.example]
     asked = (_parameter(board.model, name) for name in opened)
     return Derivation(board, check_language(lang), frozenset((*worked, *asked)), every_step)

@@ -43,9 +43,8 @@ def markdown(steps: Iterable[Step], style: Style) -> str:
     return "\n\n".join(block for step in steps for block in _blocks(step, style, 0))
 
 
-def markdown_section(number: int, section: Section, style: Style, level: int = 2) -> str:
-    heading = f"{'#' * level} {number}. {style.sentence(section.title)}"
-    return f"{heading}\n\n{markdown(section.steps, style)}"
+def markdown_heading(number: int, section: Section, style: Style, level: int) -> str:
+    return f"{'#' * level} {number}. {style.sentence(section.title)}"
 
 
 def markdown_document(title: Message, parts: Iterable[Part], style: Style) -> str:
@@ -56,7 +55,9 @@ def markdown_document(title: Message, parts: Iterable[Part], style: Style) -> st
         if part.opening:
             blocks.append(markdown(part.opening, style))
         level = 3 if part.title else 2
-        blocks += [markdown_section(k, s, style, level) for k, s in enumerate(part.sections, 1)]
+        for number, section in enumerate(part.sections, 1):
+            blocks.append(markdown_heading(number, section, style, level))
+            blocks.append(markdown(section.steps, style))
     return "\n\n".join(blocks) + "\n"
 
 

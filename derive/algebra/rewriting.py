@@ -16,7 +16,7 @@ def names(expr: Basic) -> frozenset[Symbol]:
 
 
 def rebuild(expr: Basic, args: Sequence[Basic]) -> Basic:
-    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+    if all(new == old for new, old in zip(args, expr.args, strict=True)):
         return expr
     if isinstance(expr, Derivative | ExprCondPair | Node | Tuple):
         return Basic.__new__(type(expr), *args)
@@ -24,11 +24,15 @@ def rebuild(expr: Basic, args: Sequence[Basic]) -> Basic:
 
 
 def replace(expr: Basic, changes: Mapping[Basic, Basic]) -> Basic:
-    if expr in changes:
-        return changes[expr]
-    if expr.is_symbol:
-        return expr
-    return rebuild(expr, [replace(arg, changes) for arg in expr.args])
+    # A derivative repeats the same parts many times over, so each is visited once.
+    done = dict(changes)
+
+    def visit(part: Basic) -> Basic:
+        if part not in done:
+            done[part] = part if part.is_symbol else rebuild(part, [*map(visit, part.args)])
+        return done[part]
+
+    return visit(expr)
 
 
 def leaves(expr: Basic) -> list[Basic]:

@@ -73,6 +73,7 @@ def differentiate(expr: Expr, theta: Symbol) -> Iterator[Rewrite]:
         current = result
 
 
+@lru_cache(maxsize=1024)
 def derivative(expr: Expr, theta: Symbol) -> Expr:
     """The last line of `differentiate`, still as written."""
     *_, last = differentiate(expr, theta)
@@ -86,9 +87,10 @@ def partials(model: Model) -> tuple[Expr, ...]:
 
 
 def _pending(expr: Expr) -> Iterator[Expr]:
+    """The derivatives still to do. Rules leave them only in sums, products and branches."""
     if expr.is_Derivative:
         yield expr
-    else:
+    elif not expr.is_Pow and (expr.is_Piecewise or not expr.is_Function):
         for arg in expr.args:
             yield from _pending(arg)
 
@@ -111,7 +113,7 @@ def rule(expr: Expr, theta: Symbol) -> Rule:
     if expr.is_Mul:
         return _product(expr, theta)
     if expr.is_Pow:
-        return _power(*expr.args, theta)
+        return _power(expr.base, expr.exp, theta)
     if isinstance(expr, Piecewise):
         return _branches(expr, theta)
     if isinstance(expr, Abs | Max | Min):

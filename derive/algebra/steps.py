@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sympy import Basic
 
+from derive.algebra.notation import Boxed
 from derive.messages import Message
 
 
@@ -50,6 +51,15 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
     for each in steps:
         yield each
         yield from walk(each.steps)
+
+
+def headline(section: Section) -> Basic | None:
+    """The section's boxed result, in the fullest form that its step gives."""
+    boxed = (
+        s.equations[-1] for s in section.steps if s.equations and isinstance(s.equations[0], Boxed)
+    )
+    result = next(boxed, None)
+    return result.args[0] if isinstance(result, Boxed) else result
 
 
 def results_only(section: Section) -> Section:

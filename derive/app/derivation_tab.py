@@ -7,9 +7,8 @@ from pathlib import Path
 import streamlit as st
 
 from derive.algebra.derivation import MOST_WORKED, explain
-from derive.algebra.notation import Boxed
-from derive.algebra.printing import Style, markdown, markdown_section
-from derive.algebra.steps import Section, Step, walk
+from derive.algebra.printing import Style, markdown, markdown_heading
+from derive.algebra.steps import Section, Step, headline
 from derive.app import settings, voice
 from derive.app.layout import fold
 from derive.app.scene import Scene
@@ -26,6 +25,7 @@ VIEWS = {
 VIEW = settings.choice("der_view", "steps", VIEWS)
 UNFOLDED = settings.flag("der_all", False)
 SETTINGS = (VIEW, UNFOLDED)
+PARTIALS = 3  # the section that is open at first
 
 # The style sheet tints this box, so that one mark serves the light theme and the dark.
 MARK = r"\colorbox{transparent}{$\displaystyle %s$}"
@@ -54,25 +54,26 @@ def show(scene: Scene) -> None:
 
 
 def _sections(scene: Scene, style: Style, every_step: bool) -> None:
-    key = f"_der_opened_{hash(scene.model)}"
+    key = f"_der_opened_{hash(scene.model.parameters)}"
     opened = tuple(st.session_state.get(key, ()))
     write = partial(explain, scene.model, cost=scene.cost, every_step=every_step, opened=opened)
-    sections = list(enumerate(scene.remember("derivation", write, every_step, opened).sections, 1))
-    _write(sections[:3], style)
-    if every_step and len(scene.model.parameters) > MOST_WORKED:
-        names = [theta.name for theta in scene.model.parameters]
-        label = tr("Show the steps for other parameters")
-        st.multiselect(label, names, key=key, placeholder="", width=420)
-    # Typesetting is most of the wait, so what follows the gradient is drawn only when it is read.
-    shown = 4 if every_step and not UNFOLDED.value else len(sections)
-    _write(sections[3:shown], style)
-    for number, section in sections[shown:]:
-        fold(f"der_{number}", _label(number, section), partial(_steps, section.steps, style))
+    lesson = scene.remember("derivation", write, every_step, opened)
+    names = [theta.name for theta in scene.model.parameters]
 
+    def body(number: int, section: Section) -> None:
+        _steps(section.steps, style)
+        if number == PARTIALS and every_step and len(names) > MOST_WORKED:
+            label = tr("Show the steps for other parameters")
+            st.multiselect(label, names, key=key, placeholder="", width=420)
 
-def _write(sections: list[tuple[int, Section]], style: Style) -> None:
-    for number, section in sections:
-        st.markdown(markdown_section(number, section, style, 4), anchors=False)
+    for number, section in enumerate(lesson.sections, 1):
+        # Typesetting is most of the wait after Enter, so a section is drawn when it is read.
+        if every_step and not UNFOLDED.value:
+            show = partial(body, number, section)
+            fold(f"der_{number}", _label(number, section), show, expanded=number == PARTIALS)
+        else:
+            st.markdown(markdown_heading(number, section, style, 4), anchors=False)
+            body(number, section)
 
 
 def _steps(steps: Iterable[Step], style: Style) -> None:
@@ -81,12 +82,9 @@ def _steps(steps: Iterable[Step], style: Style) -> None:
 
 def _label(number: int, section: Section) -> Message:
     """A folded section still shows its main result."""
-    boxed = (eq for step in walk(section.steps) for eq in step.equations if isinstance(eq, Boxed))
-    if (main := next(boxed, None)) is None:
+    if (result := headline(section)) is None:
         return say("{number}. {title}", number=number, title=section.title)
-    return say(
-        "{number}. {title}: {result}", number=number, title=section.title, result=main.args[0]
-    )
+    return say("{number}. {title}: {result}", number=number, title=section.title, result=result)
 
 
 def _numbers(scene: Scene, style: Style) -> None:

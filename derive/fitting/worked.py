@@ -1,9 +1,9 @@
 """The derivation again, with the numbers of a table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import ROUND_FLOOR, Context
 from fractions import Fraction
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -34,11 +34,14 @@ from derive.algebra.steps import Section, Step, result, step
 from derive.data.reader import as_table
 from derive.errors import InputError
 from derive.fitting.fit import Fit
+from derive.fitting.linear import linear_problem
 from derive.fitting.observations import Observations, observe
 from derive.fitting.worked_sums import ALL_ROWS, Numbers, Sums, number, sums_at
 from derive.formula.model import Model
 from derive.formula.parser import as_model
-from derive.messages import say
+from derive.messages import Message, say
+from solvers.normal_equation import NormalEquation
+from solvers.solution import Solution
 
 MOST_ENTRIES = 6
 # For each heading, its values on the first rows and its total over all of them.
@@ -48,26 +51,33 @@ Columns = dict[Expr, tuple[Numbers, Any]]
 def worked(fit: Fit, cost: str = "half_mean") -> Section:
     """A fit as a student would work it out by hand; for a nonlinear one, the check at its end."""
     board = Board(fit.model, convention(cost))
-    title, by_hand = say("With the numbers"), fit.n <= ALL_ROWS and len(fit.params) <= MOST_ENTRIES
-    if not board.verdict.is_linear:
-        steps = _at_theta(board, sums_at(board, fit.sample, [*fit.params.values()]))
-        values = [
-            equal(k, number(v)) for k, v in zip(board.slopes, fit.params.values(), strict=True)
-        ]
-        task = say("Check that the gradient is nearly 0 at {values}.", values=values)
-        return Section(title, tuple(steps), task if by_hand else None)
-    sums = sums_at(board, fit.sample, [0] * len(fit.params))
-    steps = (
-        *_tables(board, sums),
-        *_solution(board, sums, fit),
-        *_first_step(board, sums, fit.sample),
-    )
+    steps, task = (_linear if board.verdict.is_linear else _nonlinear)(board, fit)
+    by_hand = fit.n <= ALL_ROWS and len(fit.params) <= MOST_ENTRIES
+    return Section(say("With the numbers"), tuple(steps), task if by_hand else None)
+
+
+def _linear(board: Board, fit: Fit) -> tuple[Iterable[Step], Message]:
+    sums = sums_at(board, fit.sample, np.zeros(len(fit.params)))
+    # The fit may have come from a descent that stopped short, so its Θ is not taken on trust.
+    solution = NormalEquation().solve(linear_problem(fit.model, fit.sample))
     task = say(
         "Fill in the table of sums and solve the normal equation. Then take one step of gradient "
         "descent from 0, with {rate}.",
         rate=equal(board.letters.rate, Rational(_safe_rate(sums))),
     )
-    return Section(title, tuple(steps), task if by_hand else None)
+    steps = (
+        _tables(board, sums),
+        _solution(board, sums, solution),
+        _first_step(board, sums, fit.sample),
+    )
+    return chain(*steps), task
+
+
+def _nonlinear(board: Board, fit: Fit) -> tuple[Iterable[Step], Message]:
+    theta = np.array([*fit.params.values()])
+    values = [*map(equal, board.parameters, map(number, theta))]
+    task = say("Work out the cost and its gradient at {values}.", values=values)
+    return _at_theta(board, sums_at(board, fit.sample, theta)), task
 
 
 def data_step(fit: Fit) -> Step:
@@ -86,11 +96,12 @@ def evaluate_at(
     """J and ∇J at these values of the parameters, by way of the residuals. Any model will do."""
     table = as_table(data)
     board = Board(as_model(model, table.headers), convention(cost))
-    wanted = [parameter.name for parameter in board.model.parameters]
+    wanted = [parameter.name for parameter in board.parameters]
     if {*theta} != {*wanted} or not np.isfinite([*map(float, theta.values())]).all():
         raise InputError(say("Give one finite value for each of {names}.", names=wanted))
     sample = observe(board.model, table)
-    return tuple(_at_theta(board, sums_at(board, sample, [theta[name] for name in wanted])))
+    values = np.array([theta[name] for name in wanted], dtype=float)
+    return tuple(_at_theta(board, sums_at(board, sample, values)))
 
 
 def _vector(values: Numbers) -> Expr:
@@ -128,8 +139,8 @@ def _tallies(board: Board, sums: Sums, columns: Columns) -> Iterator[Expr]:
 
 def _columns(board: Board, sums: Sums) -> Columns:
     """Each feature, the observed values, and the products that the normal equation needs."""
-    terms = [*board.slopes.values(), board.observed]
-    signs = np.array([1] * len(board.slopes) + [-1])
+    terms = [*board.features.values(), board.observed]
+    signs = np.array([1] * len(board.parameters) + [-1])
     rows, totals = sums.first_rows * signs, sums.totals * signs
     products = sums.products * np.outer(signs, signs)
     shown = [k for k in abridged(range(len(terms) - 1), MOST_ENTRIES) if k is not DOTS]
@@ -166,14 +177,14 @@ def _tables(board: Board, sums: Sums) -> Iterator[Step]:
     )
 
 
-def _solution(board: Board, sums: Sums, fit: Fit) -> Iterator[Step]:
-    theta = np.array([*fit.params.values()])
-    if fit.undetermined:
+def _solution(board: Board, sums: Sums, solution: Solution) -> Iterator[Step]:
+    theta, factor = solution.theta, solution.covariance_factor
+    if len(solution.undetermined) or factor is None:
         yield result(
             say(
                 "{gram} has no inverse: this data cannot fix {names}. One solution is:",
                 gram=board.gram,
-                names=fit.undetermined,
+                names=abridged([board.parameters[k] for k in solution.undetermined], 8),
             ),
             equal(board.theta_column(MOST_ENTRIES), sums.near(_vector(theta))),
         )
@@ -182,7 +193,7 @@ def _solution(board: Board, sums: Sums, fit: Fit) -> Iterator[Step]:
         inverse = np.array(Matrix(sums.products[:-1, :-1]).inv())
         theta = inverse @ -sums.products[:-1, -1]
     else:
-        inverse = fit.solution.covariance_factor @ fit.solution.covariance_factor.T
+        inverse = factor @ factor.T
     yield result(say("Invert the matrix."), equal(Inverse(board.gram), sums.near(_matrix(inverse))))
     yield result(
         say("Multiply.")
@@ -190,7 +201,7 @@ def _solution(board: Board, sums: Sums, fit: Fit) -> Iterator[Step]:
         else say("Multiply, keeping all the digits: those shown here are rounded."),
         equal(board.theta_column(MOST_ENTRIES), normal_solution(board), sums.near(_vector(theta))),
     )
-    yield from _by_hand(board, sums, dict(zip(board.slopes, map(number, theta), strict=True)))
+    yield from _by_hand(board, sums, dict(zip(board.parameters, map(number, theta), strict=True)))
 
 
 def _by_hand(board: Board, sums: Sums, theta: dict[Symbol, Expr]) -> Iterator[Step]:
@@ -246,11 +257,14 @@ def _first_step(board: Board, sums: Sums, sample: Observations) -> Iterator[Step
 
 def _at_theta(board: Board, sums: Sums) -> Iterator[Step]:
     letters, residuals = board.letters, sums.first_rows[:, -1]
-    r, indices = letters.residual, abridged(range(len(board.slopes)), MOST_ENTRIES - 2)
+    r, indices = letters.residual, abridged(range(len(board.parameters)), MOST_ENTRIES - 2)
     columns = {r: (residuals, sums.totals[-1]), row_cost(r): (residuals**2, sums.products[-1, -1])}
-    slopes = [*board.slopes.values()]
-    for k in (k for k in indices if k is not DOTS and slopes[k] != 0):
-        columns[times(r, slopes[k])] = residuals * sums.first_rows[:, k], sums.products[-1, k]
+
+    for k in (k for k in indices if k is not DOTS and board.slope(board.parameters[k]) != 0):
+        columns[times(r, board.slope(board.parameters[k]))] = (
+            residuals * sums.first_rows[:, k],
+            sums.products[-1, k],
+        )
     yield step(
         say(
             "At these values, work out each residual, its square, "

@@ -1,6 +1,6 @@
 """The sums behind a worked example: exact for a small table of integers, in floats otherwise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from math import isclose
@@ -57,9 +57,9 @@ class Sums:
         return Rounded(expr) if expr.has(Float) else expr
 
 
-def sums_at(board: Board, sample: Observations, theta: Sequence[Any]) -> Sums:
-    n = len(sample.rows)
-    blocks = _blocks(board, sample, np.array(theta))
+def sums_at(board: Board, sample: Observations, theta: Numbers) -> Sums:
+    n = len(sample)
+    blocks = _blocks(board, sample, theta)
     with np.errstate(all="ignore"):
         block = next(blocks)
         first_rows = block.T[: n if n <= ALL_ROWS else FIRST_ROWS].copy()
@@ -72,7 +72,7 @@ def sums_at(board: Board, sample: Observations, theta: Sequence[Any]) -> Sums:
         )
     exact = products.dtype == object
     factor = board.convention.factor(Fraction(n) if exact else n)
-    theta = _fractions(theta) if exact else np.array(theta, dtype=float)
+    theta = _fractions(theta) if exact else theta
     return Sums(theta, n, first_rows, totals, products, factor)
 
 
@@ -93,7 +93,7 @@ def _blocks(board: Board, sample: Observations, theta: Numbers) -> Iterator[Numb
 
 def _exactly(block: Numbers, sample: Observations) -> Numbers | None:
     """[X Y]ᵀ as fractions, if the table is small and whole and its features are rational."""
-    if len(sample.rows) > MOST_EXACT_ROWS or len(block) > MOST_EXACT_PARAMETERS + 1:
+    if len(sample) > MOST_EXACT_ROWS or len(block) > MOST_EXACT_PARAMETERS + 1:
         return None
     whole = all((column == np.round(column)).all() for column in (*sample.inputs, sample.response))
     if not (whole and (abs(block) < 1e9).all()):

@@ -148,7 +148,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def _print_Rational(self, expr: Rational) -> str:
         if (decimal := _decimal(expr)) is not None:
             return decimal_latex(decimal, self.lang)
-        return "-" * (expr.p < 0) + self._fraction(str(abs(expr.p)), str(expr.q))
+        return "-" * bool(expr < 0) + self._fraction(str(abs(expr.p)), str(expr.q))
 
     def _print_Float(self, expr: Expr) -> str:
         # A number that was given fewer digits than a double has was rounded on purpose.
@@ -204,7 +204,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         if (below := divisor(expr)) is not None and not self.in_exponent:
             return self._fraction("1", self.show(below))
         if exponent.is_Rational and exponent.p == 1 and exponent.q in (2, 3):
-            return r"\sqrt" + "[3]" * (exponent.q == 3) + f"{{{self.show(base)}}}"
+            return r"\sqrt" + "[3]" * bool(exponent.q == 3) + f"{{{self.show(base)}}}"
         latex = self.show(base)
         if base.is_Function and type(base).__name__ in _SQUARED_BY_NAME and exponent.is_Integer:
             name = "\\" + type(base).__name__
@@ -222,10 +222,10 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         return latex
 
     def _print_ExpBase(self, expr: Expr, exp: str | None = None) -> str:
-        power = self._exponent(expr.args[0])
-        if width(power) > 12 or "^" in power or r"\begin" in power:
-            return r"\exp" + self.bracket(self.show(expr.args[0]))
-        return rf"\mathrm{{e}}^{{{power}}}"
+        inside = self.show(expr.args[0])
+        if width(inside) > 12 or "^" in inside or r"\begin" in inside:
+            return r"\exp" + self.bracket(inside)
+        return rf"\mathrm{{e}}^{{{self._exponent(expr.args[0])}}}"
 
     def _print_Exp1(self, expr: Expr, exp: str | None = None) -> str:
         return r"\mathrm{e}"

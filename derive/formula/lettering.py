@@ -115,6 +115,8 @@ def width(latex: str) -> float:
     >>> width(r"\frac{a + b}{2}") < width("a + b + 2")
     True
     """
+    if len(latex) > 3000:  # too wide for any line; measuring it at every bracket would be slow
+        return len(latex) / 10
     return _run(iter(_TOKEN.findall(latex)))
 
 

@@ -91,3 +91,9 @@ def test_many_parameters_are_abridged():
 def test_unusable_values_are_bad_input(theta):
     with pytest.raises(derive.InputError):
         evaluate_at("sqrt(a*x) + b", SMALL, theta)
+
+
+def test_a_descent_that_stopped_short_is_not_shown_as_the_solution():
+    data = {"x": [1.5, 2, 4], "y": [2, 3, 7]}
+    short = derive.fit("a x + b", data, solver=solvers.GradientDescent(0.001, max_steps=1))
+    assert worked(short) == worked(derive.fit("a x + b", data))

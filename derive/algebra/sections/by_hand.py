@@ -24,7 +24,7 @@ from derive.messages import say
 
 def solved_formulas(board: Board) -> dict[Symbol, Expr]:
     """Each parameter in terms of sums, and of those before it. Empty where that is impractical."""
-    parameters = board.model.parameters
+    parameters = board.parameters
     if len(parameters) > 2 or board.verdict.dependent:
         return {}
     if len(parameters) == 1:
@@ -39,8 +39,8 @@ def solved_formulas(board: Board) -> dict[Symbol, Expr]:
 
 def _line(board: Board) -> tuple[Symbol, Symbol] | None:
     """The slope and the intercept, if the model is a straight line in its one feature."""
-    slope, intercept = sorted(board.slopes, key=lambda theta: board.slopes[theta] == 1)
-    return (slope, intercept) if board.slopes[intercept] == 1 else None
+    slope, intercept = sorted(board.parameters, key=lambda theta: board.slope(theta) == 1)
+    return (slope, intercept) if board.slope(intercept) == 1 else None
 
 
 def _cramer(board: Board, theta: Symbol, other: Symbol) -> Expr:
@@ -70,7 +70,7 @@ def solved_steps(board: Board) -> Iterator[Step]:
 
 def _line_steps(board: Board, formulas: dict[Symbol, Expr]) -> Iterator[Step]:
     a, b = formulas
-    n, x, y = board.letters.n, board.slopes[a], board.observed
+    n, x, y = board.letters.n, board.slope(a), board.observed
     yield result(
         say("Two parameters can also be found by hand. The equation for {b} gives:", b=b),
         equal(b, formulas[b]),

@@ -48,7 +48,7 @@ def _updates(board: Board) -> Iterator[Step]:
         return equal(AtStep(theta, add(t, 1)), minus(AtStep(theta, t), move))
 
     def worked_out(theta: Symbol) -> Expr:
-        slope = board.partial(theta)
+        slope = board.brief_partial(theta)
         return Update(theta, minus(theta, times(rate, slope)) if slope != 0 else theta)
 
     yield step(
@@ -99,18 +99,18 @@ def _stop_rules(board: Board) -> Step:
 
 def _standardised(board: Board) -> list[Step]:
     """The same scaling as the solver's: only a constant feature can absorb the others' means."""
-    constant = [theta for theta, feature in board.slopes.items() if not names(feature)]
-    intercept = next((theta for theta in constant if board.slopes[theta] != 0), None)
-    if len(constant) == len(board.slopes):
+    constant = [theta for theta, feature in board.features.items() if not names(feature)]
+    intercept = next((theta for theta in constant if board.slope(theta) != 0), None)
+    if len(constant) == len(board.parameters):
         return []
     return list(_centred(board, intercept) if intercept else _uncentred(board))
 
 
 def _centred(board: Board, intercept: Symbol) -> Iterator[Step]:
     letters, theta = board.letters, board.example
-    feature = board.slopes[theta]
+    feature = board.slope(theta)
     mean, spread = entry(letters.mean, theta), entry(letters.spread, theta)
-    others = abridged([other for other in board.slopes if other != intercept], MOST_SCALED - 2)
+    others = abridged([other for other in board.parameters if other != intercept], MOST_SCALED - 2)
     deviation = times(over(1, letters.n), board.sum(power(minus(feature, mean), 2)))
     yield step(
         say(
@@ -129,13 +129,13 @@ def _centred(board: Board, intercept: Symbol) -> Iterator[Step]:
     yield _standard_model(board, others, weight)
     shifts = (DOTS if k == DOTS else times(k, entry(letters.mean, k)) for k in others)
     rest = add(weight, *(times(-1, shift) for shift in shifts))
-    size = board.slopes[intercept]
+    size = board.slope(intercept)
     yield _way_back(board, others, equal(intercept, rest if size == 1 else over(rest, size)))
 
 
 def _uncentred(board: Board) -> Iterator[Step]:
     letters, theta = board.letters, board.example
-    feature = board.slopes[theta]
+    feature = board.slope(theta)
     square = times(over(1, letters.n), board.sum(power(feature, 2)))
     yield step(
         say(

@@ -83,10 +83,10 @@ def _features(board: Board) -> Step:
     message = say_count(
         "What a parameter multiplies is its feature: here {features}.",
         "What a parameter multiplies is its feature: in turn, {features}.",
-        len(board.slopes),
-        features=board.each(board.slopes.__getitem__),
+        len(board.parameters),
+        features=board.each(board.slope),
     )
-    terms = [times(theta, feature) for theta, feature in board.slopes.items()]
+    terms = [times(theta, feature) for theta, feature in board.features.items()]
     regrouped = tidy(add(*terms, board.verdict.offset))
     if evaluated(regrouped) == board.model.expression:
         return result(message)
@@ -174,7 +174,7 @@ def _adding_up(board: Board) -> Iterator[Step]:
 
 def _needs_reminder(board: Board) -> bool:
     """Whether the residual goes by its letter, and yet is short enough to write out again."""
-    return board.residual != board.difference and len(board.slopes) <= MOST_LISTED
+    return board.residual != board.difference and len(board.parameters) <= MOST_LISTED
 
 
 def gradient_section(board: Board) -> Section:
@@ -182,7 +182,7 @@ def gradient_section(board: Board) -> Section:
     gradient = equal(
         Gradient(board.cost_of_parameters),
         column(board.each(lambda theta: partial(cost, theta))),
-        column(board.each(board.partial)),
+        column(board.each(board.brief_partial)),
     )
     message = say("The gradient is the column of these derivatives. It points straight uphill.")
     residual = equal(board.at(board.residual), board.at(board.difference))

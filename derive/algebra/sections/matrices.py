@@ -30,9 +30,9 @@ from derive.messages import say
 MOST_COLUMNS = 6
 
 
-def features(board: Board) -> list[Expr]:
+def _columns(board: Board) -> list[Expr]:
     """The columns of X, as many as a line can hold."""
-    return board.each(board.slopes.__getitem__, MOST_COLUMNS)
+    return board.each(board.slope, MOST_COLUMNS)
 
 
 def matrix_section(board: Board) -> Section:
@@ -47,11 +47,11 @@ def matrix_section(board: Board) -> Section:
 
 
 def _definitions(board: Board) -> Iterator[Step]:
-    letters, count = board.letters, len(board.slopes)
+    letters, count = board.letters, len(board.parameters)
     x, theta, y = letters.design, letters.theta, letters.observed
     yield result(
         say("{x} has one row for each row of data, and one column for each feature.", x=x),
-        equal(x, board.by_row(*features(board))),
+        equal(x, board.by_row(*_columns(board))),
     )
     if board.verdict.offset == 0:
         message = say(
@@ -79,7 +79,7 @@ def _matrix_cost(board: Board) -> Iterator[Step]:
     letters = board.letters
     product = times(letters.design, letters.theta)
     cost = Call(letters.cost, letters.theta)
-    terms = board.each(lambda theta: tidy(times(theta, board.slopes[theta])), 4)
+    terms = board.each(lambda theta: tidy(times(theta, board.slope(theta))), 4)
     yield result(
         say(
             "Each row of {x} times {theta} is that row's prediction.",
@@ -113,7 +113,7 @@ def transpose_section(board: Board) -> Section:
     letters = board.letters
     transposed = Transposed(letters.design)
     sums = column(board.each(lambda theta: _gradient_sum(board, theta)))
-    rows = board.by_column(*features(board))
+    rows = board.by_column(*_columns(board))
     residuals = board.by_row(letters.residual)
     steps = (
         step(
@@ -146,7 +146,7 @@ def transpose_section(board: Board) -> Section:
 
 
 def _gradient_sum(board: Board, theta: Symbol) -> Expr:
-    term = board.at(times(board.slopes[theta], board.residual))
+    term = board.at(times(board.slope(theta), board.residual))
     return total(term, board.letters.i, board.letters.n, BareSum)
 
 
@@ -167,7 +167,7 @@ def _row_by_column(board: Board) -> Step:
 
 def _one_row(board: Board) -> Step:
     theta = board.example
-    row = board.by_column(board.slopes[theta])
+    row = board.by_column(board.slope(theta))
     return step(
         say(
             "So the sum for {theta} is its feature, laid in a row, times the residuals.",

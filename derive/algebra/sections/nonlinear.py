@@ -1,6 +1,7 @@
 """A model that is not linear: where the matrix form fails, and what takes its place."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from sympy import Expr, Symbol
 
@@ -53,15 +54,15 @@ def _obstacle(board: Board) -> Iterator[Step]:
             say("Algebra could not show that they are free of the parameters, so we stop here.")
         )
         return
-    parameters = frozenset(board.model.parameters)
-    culprit = next((k for k, slope in board.slopes.items() if names(slope) & parameters), None)
+    parameters = frozenset(board.parameters)
+    culprit = next((k for k in board.parameters if names(board.slope(k)) & parameters), None)
     if culprit is None:
         yield result(
             say("But the prediction jumps as a parameter moves, which no such product does.")
         )
     else:
-        slope = board.at(board.slopes[culprit])
-        held = [theta for theta in board.model.parameters if theta in names(slope)]
+        slope = board.at(board.slope(culprit))
+        held = [theta for theta in board.parameters if theta in names(slope)]
         yield result(
             say(
                 "But the one for {theta} still holds {held}.", theta=culprit, held=abridged(held, 6)
@@ -83,7 +84,7 @@ def _inner(board: Board, theta: Symbol) -> Expr:
 def gauss_newton_section(board: Board) -> Section:
     letters = board.letters
     d, theta, shift, r = letters.jacobian, letters.theta, letters.shift, letters.residuals
-    slopes = board.each(board.slopes.__getitem__, MOST_COLUMNS)
+    slopes = board.each(board.slope, MOST_COLUMNS)
     symbolic = board.each(lambda k: partial(letters.residual, k), MOST_COLUMNS)
     steps = (
         result(
@@ -137,4 +138,4 @@ def gauss_newton_section(board: Board) -> Section:
 
 def _narrow(cells: list[Expr]) -> bool:
     """Whether the derivatives fit side by side, written out."""
-    return sum(width(to_latex(cell)) + 3 for cell in cells) <= 40
+    return all(used <= 40 for used in accumulate(width(to_latex(cell)) + 3 for cell in cells))

@@ -1,32 +1,42 @@
 """Each partial derivative of the cost, rule by rule."""
 
 from collections.abc import Collection, Iterator
+from itertools import islice, takewhile
 
-from sympy import Expr, Symbol
+from sympy import Derivative, Expr, Symbol
 
 from derive.algebra.board import Board
 from derive.algebra.cost import row_cost
 from derive.algebra.notation import (
+    DOTS,
     Boxed,
     Call,
     Marked,
     Prime,
+    abridged,
     equal,
     partial,
     times,
 )
 from derive.algebra.rewriting import leaves, replace
-from derive.algebra.rules import C, N, U, V, differentiate, rule
+from derive.algebra.rules import C, N, Rewrite, U, V, differentiate, rule
 from derive.algebra.steps import Section, Step, result, step
 from derive.formula.evaluation import evaluated
 from derive.messages import Message, say
 
+# A line with more names and numbers than this fills a screen, and teaches nothing.
+MOST_LEAVES = 400
+MOST_REWRITES = 40
+MOST_RESULTS = 24
+
 
 def partials_section(board: Board, opened: Collection[Symbol]) -> Section:
     """The steps for each parameter in `opened`, and the result alone for the others."""
-    parameters = board.model.parameters
-    steps = [partial_step(board, theta) for theta in parameters if theta in opened]
-    if others := [_outcome(board, theta) for theta in parameters if theta not in opened]:
+    steps = [partial_step(board, theta) for theta in board.parameters if theta in opened]
+    rest = [theta for theta in board.parameters if theta not in opened]
+    if not board.verdict.is_linear:  # each result may then be as long as the model
+        rest = abridged(rest, MOST_RESULTS)
+    if others := [DOTS if theta is DOTS else _outcome(board, theta) for theta in rest]:
         if steps:
             message = say("The same steps give the others. Only the inner derivative changes.")
         else:
@@ -49,7 +59,7 @@ def partial_step(board: Board, theta: Symbol) -> Step:
         Step(say("Now the inner derivative."), steps=tuple(_inner_steps(board, theta))),
         *_finish(board, theta, chained),
     )
-    if len(board.model.parameters) == 1:
+    if len(board.parameters) == 1:
         return Step(say("With respect to {theta}", theta=theta), steps=steps)
     return Step(say("With respect to {theta}, holding the others fixed", theta=theta), steps=steps)
 
@@ -91,15 +101,24 @@ def _shortened(board: Board, theta: Symbol) -> dict[Expr, Expr]:
 def _inner_steps(board: Board, theta: Symbol) -> Iterator[Step]:
     left = partial(board.at(board.letters.residual), theta)
     difference = board.at(board.difference)
-    rewrites = list(differentiate(difference, theta))
-    first, last = rewrites[0], rewrites[-1]
+    slope = board.at(board.slope(theta))
+    rewrites = list(islice(takewhile(_legible, differentiate(difference, theta)), MOST_REWRITES))
+    start = [partial(difference, theta)]
     for rewrite in rewrites:
-        start = [partial(difference, theta)] * (rewrite is first)
-        end = [last.result] * (rewrite is last and leaves(last.shown) != leaves(last.result))
-        yield step(_lettered(board, rewrite.message), equal(left, *start, rewrite.shown, *end))
-    slope = board.at(board.slopes[theta])
-    if evaluated(slope) != evaluated(last.result):
+        tidied = not rewrite.result.has(Derivative) and leaves(rewrite.shown) != leaves(
+            rewrite.result
+        )
+        sides = *start, rewrite.shown, *[rewrite.result] * tidied
+        yield step(_lettered(board, rewrite.message), equal(left, *sides))
+        start = []
+    if not rewrites or rewrites[-1].result.has(Derivative):
+        yield step(say("The same rules, over lines too long to show, end in:"), equal(left, slope))
+    elif evaluated(slope) != evaluated(rewrites[-1].result):
         yield step(say("Simplify."), equal(left, Marked(slope)))
+
+
+def _legible(rewrite: Rewrite) -> bool:
+    return len(leaves(rewrite.result)) <= MOST_LEAVES
 
 
 def _lettered(board: Board, message: Message) -> Message:
@@ -110,7 +129,7 @@ def _lettered(board: Board, message: Message) -> Message:
 
 
 def _finish(board: Board, theta: Symbol, chained: Expr) -> Iterator[Step]:
-    slope, outcome = board.at(board.slopes[theta]), Boxed(_outcome(board, theta))
+    slope, outcome = board.at(board.slope(theta)), Boxed(_outcome(board, theta))
     if slope == 0:
         message = say(
             "Every term is 0: the gradient cannot say where to move {theta}.", theta=theta

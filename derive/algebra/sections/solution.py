@@ -41,17 +41,17 @@ def solving_section(board: Board) -> Section:
 
 def _scalar_system(board: Board) -> Iterator[Step]:
     def vanishes(theta: Symbol) -> Expr:
-        return equal(board.sum(times(board.residual, board.slopes[theta])), 0)
+        return equal(board.sum(times(board.residual, board.slope(theta))), 0)
 
     def expanded(theta: Symbol) -> Expr:
-        terms = (_scaled(other, board.product_sum(theta, other)) for other in board.slopes)
+        terms = (_scaled(other, board.product_sum(theta, other)) for other in board.parameters)
         return equal(add(*terms), board.moment(theta))
 
     yield step(
         say("At the bottom of the cost every slope is 0. A factor in front changes nothing, so:"),
         System(*board.each(vanishes)),
     )
-    if len(board.slopes) <= MOST_EXPANDED:
+    if len(board.parameters) <= MOST_EXPANDED:
         yield step(
             say("Split each sum, and take the parameters out of it. Sums run over all rows."),
             System(*board.each(expanded)),
@@ -104,7 +104,7 @@ def minimum_section(board: Board) -> Section:
     hessian, v, theta = letters.hessian, letters.direction, letters.theta
     moved = power(Norm(times(letters.design, v)), 2)
     first = board.example
-    curvature = times(board.factor(2), board.bare_sum(board.slopes[first], board.slopes[first]))
+    curvature = times(board.factor(2), board.bare_sum(board.slope(first), board.slope(first)))
     steps = (
         step(
             say(

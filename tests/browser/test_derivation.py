@@ -1,0 +1,92 @@
+import pytest
+
+import derive
+from derive.algebra.printing import Style, markdown
+from derive.app.derivation_tab import MARK
+from derive.app.voice import inert
+from derive.formula.latex import parameter_colours, to_latex
+from derive.formula.model import symbol
+from tests.algebra.meaning import ACCEPTED, random_formula
+from tests.browser.driver import PHONE, App, serve
+
+TAB = ".st-key-derivation"
+# Streamlit's own Markdown and KaTeX, given a file of blocks.
+SHOW_FILE = """
+import pathlib, streamlit as st
+st.markdown(pathlib.Path(__file__).with_suffix(".md").read_text("utf-8"))
+"""
+SCROLLING = "equations => equations.filter(e => e.scrollWidth > e.clientWidth + 2).length"
+
+
+def sources(app):
+    return app.page.locator(f"{TAB} annotation").all_text_contents()
+
+
+def blocks(text):
+    lesson = derive.explain(text)
+    style = Style("fr", parameter_colours(lesson.model), MARK, inert, line=None)
+    whole = "\n\n".join(markdown(section.steps, style) for section in lesson.sections)
+    return whole.replace("\n> ", "\n").split("\n\n")
+
+
+def test_katex_renders_every_block_and_every_name(chromium, tmp_path):
+    long = " + ".join(f"coefficient{k}*sin(x)*exp(x)*`column {k}`" for k in range(200))
+    formulas = [*ACCEPTED, *map(random_formula, range(6)), long]
+    distinct = dict.fromkeys(block for text in formulas for block in blocks(text))
+    signs = "".join(
+        map(chr, [*range(0x600), *range(0x1E00, 0x2C00), 0x4EF7, 0xE000, 0x1D400, 0x1F600])
+    )
+    names = (f"${to_latex(symbol(signs[k : k + 40]))}$" for k in range(0, len(signs), 40))
+    (tmp_path / "blocks.md").write_text("\n\n".join([*distinct, *names]), "utf-8")
+    (tmp_path / "blocks.py").write_text(SHOW_FILE)
+    with serve(tmp_path / "blocks.py") as server:
+        app = App(chromium, server).open()
+        app.page.wait_for_selector(".katex")
+        assert app.check().page.locator(".katex-display").count() == sum(
+            block.startswith("$$") for block in distinct
+        )
+        # An unknown command is no error to KaTeX: it is painted red.
+        assert not app.page.locator('mstyle[mathcolor="#cc0000"]').count()
+        app.close()
+
+
+def test_the_later_sections_unfold_and_the_depth_changes(app):
+    app.open()
+    assert "Chain rule" in app.text
+    assert "Stack one such row" not in app.text
+    assert "Stack one such row" in app.click("Unfold all sections").text
+    assert "Chain rule" not in app.click("Results only").text
+    assert any(r"\mathrm{cov}" in source for source in sources(app))
+
+
+def test_any_equation_can_be_copied_as_plain_latex(app):
+    app.open(der_all=True).click("LaTeX to copy")
+    code = app.page.locator(f"{TAB} pre code").all_text_contents()
+    assert len(code) == app.page.locator(f"{TAB} .katex-display").count()
+    assert "y = a x + b" in code
+    assert not any("color" in source for source in code)
+
+
+def test_another_parameter_opens_on_request(app):
+    app.open().type_formula("a + b*x + c*x^2 + d*x^3 + g*x^4")
+    assert app.text.count("With respect to") == 1
+    app.page.get_by_label("Show the steps for other parameters").click()
+    app.page.get_by_role("option", name="g", exact=True).click()
+    assert app.settle().text.count("With respect to") == 2
+
+
+def test_the_cost_follows_typed_values_and_the_convention(app):
+    app.open(der_view="numbers", cost="sum")
+    assert "Fill in the table" in app.text
+    before = sources(app)[-2]
+    assert r"\frac{1}{2 N}" not in before
+    box = app.page.locator(f'{TAB} input[type="number"]').first
+    box.fill("2000")
+    box.press("Enter")
+    assert sources(app.settle())[-2] != before
+
+
+@pytest.mark.parametrize("text", ["a x + b", "a0 + a1 x + a2 x^2 + a3 x^3", "a*x^b"])
+def test_no_equation_scrolls_on_a_phone(visit, text):
+    app = visit(viewport=PHONE).open(der_all=True).type_formula(text)
+    assert app.page.locator(f"{TAB} .katex-display").evaluate_all(SCROLLING) == 0
