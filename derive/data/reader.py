@@ -42,9 +42,10 @@ def read_table(
     texts = tuple(str(code).strip() for code in codes)
     options = Options(sheet, separator, header, decimal, day_first, totals, texts)
     content = open_source(source)
-    table = None if isinstance(content, str) else read_regular(content, options)
-    table = _across_midnight(_read_every_cell(content, options) if table is None else table)
-    return replace(table, notes=(*table.notes, *code_notes(table)))
+    with np.errstate(over="ignore", invalid="ignore"):  # sums of cells such as 1e308
+        table = None if isinstance(content, str) else read_regular(content, options)
+        table = _across_midnight(_read_every_cell(content, options) if table is None else table)
+        return replace(table, notes=(*table.notes, *code_notes(table)))
 
 
 def as_table(data: Any) -> Table:

@@ -155,6 +155,10 @@ def test_a_year_that_may_come_first_is_not_taken_for_a_day():
         table_of("24-01-05", "24-01-06").numbers("v")
 
 
+def test_huge_numbers_raise_no_warning():
+    assert column_of(*["1e308"] * 5, "-999").tolist() == [1e308] * 5 + [-999]
+
+
 def test_categories():
     table = table_of("north", " south ", "", "NA", "N/A", "north")
     np.testing.assert_equal(table.numbers("v", "north"), [1, 0, np.nan, 0, np.nan, 1])
