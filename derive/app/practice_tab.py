@@ -1,17 +1,18 @@
 """The Practice tab: the student answers, and learns what was right and where it went wrong."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import streamlit as st
 
 from derive.algebra.derivation import explain
-from derive.algebra.letters import letters
 from derive.algebra.marking import check_derivative, hints
-from derive.algebra.notation import equal, partial
+from derive.algebra.notation import Together, equal, partial
 from derive.algebra.printing import Style, markdown
+from derive.algebra.steps import Step
 from derive.app import settings, voice
 from derive.app.derivation_tab import MARK
+from derive.app.layout import fold, pick
 from derive.app.scene import Scene
 from derive.app.voice import inert, input_errors, tr
 from derive.fitting.exercises import Blank, Exercise, descent_step, design_row, quiz
@@ -67,21 +68,19 @@ def _key(scene: Scene, *what: object) -> str:
 def _derivative(scene: Scene) -> None:
     model, style = scene.model, _style(scene, scene.model)
     board = explain(model, cost=scene.cost).board
-    cost = equal(board.letters.cost, board.cost(board.difference))
-    st.markdown(f"$$\n{style.equation(cost)}\n$$")
-    by_name = {theta.name: theta for theta in model.parameters}
-    if PARAMETER.value not in by_name:
-        PARAMETER.set(model.parameters[0].name)
-    if len(by_name) > 1:
-        st.selectbox(tr("With respect to"), by_name, key=PARAMETER.key, width=200)
-    theta = by_name[PARAMETER.value]
+    own = board.letters
+    cost = equal(own.cost, board.cost(own.residual))
+    residual = equal(board.at(own.residual), board.at(board.difference))
+    st.markdown(f"$$\n{style.equation(Together(cost, residual))}\n$$")
+    names = [theta.name for theta in model.parameters]
+    theta = model.parameter(pick(tr("With respect to"), names, PARAMETER))
     answer = st.text_input(
         tr(
             "Type {slope}, as plain text or LaTeX, and press Enter",
-            slope=partial(board.letters.cost, theta),
+            slope=partial(own.cost, theta),
         ),
         key=_key(scene, theta),
-        placeholder=f"1/{letters(model).n} * sum( … )",
+        placeholder=f"1/{own.n} * sum( … )",
         autocomplete="off",
         persist_state="session",
     )
@@ -102,7 +101,7 @@ def _hints(scene: Scene, name: str, style: Style) -> None:
     shown = st.session_state.get(key, 0)
     steps = scene.remember("hints", lambda: hints(scene.model, name, scene.cost), name)
     if shown:
-        st.markdown(markdown(steps[:shown], style))
+        _write(steps[:shown], style)
     st.button(
         tr("Next hint") if shown else tr("Give me a hint"),
         key="_pr_hint",
@@ -140,24 +139,33 @@ def _exercise(scene: Scene, make: Callable[[], Exercise]) -> None:
     if exercise.model != scene.model:
         st.markdown(tr("Your model does not suit this exercise, so here is another:"))
         st.latex(model_latex(exercise.model, scene.lang))
-    st.markdown(markdown(exercise.task, style))
+    _write(exercise.task, style)
     with st.container(horizontal=True):
-        for blank in exercise.blanks:
-            with st.container(width=165):
-                _blank(scene, blank, style)
+        typed = [_blank(scene, blank, style) for blank in exercise.blanks]
     st.caption(tr("Three digits are enough. A calculation such as 14/15 will do."))
-    solution = st.expander(tr("Solution"), key=_key(scene, SEED.value), on_change="rerun")
-    if solution.open:
-        solution.markdown(markdown(exercise.solution, style))
+    _feedback(exercise, typed)
+    fold(_key(scene, SEED.value), say("Solution"), lambda: _write(exercise.solution, style))
 
 
-def _blank(scene: Scene, blank: Blank, style: Style) -> None:
-    label = f"${style.latex(blank.label)}$"
-    text = st.text_input(label, key=_key(scene, SEED.value, blank.label), autocomplete="off")
-    if not text.strip():
-        return
-    with input_errors():
-        if fault := blank.fault(text):
-            st.warning(voice.markdown(fault))
-        else:
-            st.success(tr("That is right."))
+def _write(steps: Iterable[Step], style: Style) -> None:
+    st.markdown(markdown(steps, style))
+
+
+def _blank(scene: Scene, blank: Blank, style: Style) -> str:
+    label = rf"$\displaystyle {style.latex(blank.label)}$"
+    key = _key(scene, SEED.value, blank.label)
+    return st.text_input(label, key=key, autocomplete="off", width=165).strip()
+
+
+def _feedback(exercise: Exercise, typed: list[str]) -> None:
+    right = []
+    for blank, text in zip(exercise.blanks, typed, strict=True):
+        with input_errors():
+            if text and (fault := blank.fault(text)):
+                st.warning(tr("{label}: {fault}", label=blank.label, fault=fault))
+            elif text:
+                right.append(blank.label)
+    if len(right) == len(typed):
+        st.success(tr("That is right."))
+    elif right:
+        st.success(tr("Right so far: {labels}.", labels=right))

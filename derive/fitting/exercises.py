@@ -6,8 +6,9 @@ from math import isclose
 from random import Random
 
 import numpy as np
-from sympy import Expr, Integer, Rational, Symbol, Tuple
+from sympy import Expr, Float, Integer, Rational, Symbol, Tuple
 
+from derive.algebra.board import Board
 from derive.algebra.cost import convention
 from derive.algebra.letters import letters
 from derive.algebra.linearity import Linearity, check
@@ -77,14 +78,18 @@ class Blank:
     label: Expr
     value: float
     slips: tuple[tuple[float, Message], ...] = ()
+    slack: float = 1e-9  # what earlier rounding can have cost
 
     def fault(self, text: str) -> Message | None:
         """What is wrong with a typed value, or None. Three significant digits are enough."""
         typed = read_number(text)
-        if _close(typed, self.value):
+        if self._close(typed, self.value):
             return None
-        causes = (message for wrong, message in self.slips if _close(typed, wrong))
+        causes = (message for wrong, message in self.slips if self._close(typed, wrong))
         return next(causes, say("That is not it: work it out again, to three digits."))
+
+    def _close(self, typed: float, value: float) -> bool:
+        return isclose(typed, value, rel_tol=TOLERANCE, abs_tol=self.slack)
 
 
 @dataclass(frozen=True)
@@ -93,10 +98,6 @@ class Exercise:
     task: tuple[Step, ...]
     blanks: tuple[Blank, ...]
     solution: tuple[Step, ...]
-
-
-def _close(typed: float, value: float) -> bool:
-    return isclose(typed, value, rel_tol=TOLERANCE, abs_tol=1e-9)
 
 
 def _values(expressions: Sequence[Expr], point: Mapping[Symbol, int | list[int]]) -> np.ndarray:
@@ -142,10 +143,13 @@ def _rows(verdict: Linearity, random: Random) -> Iterator[Exercise]:
             design=letters(model).design,
         )
         filled = {variable: Integer(value) for variable, value in row.items()}
+        put_in = grid([[replace(feature, filled) for feature in verdict.features]])
+        worked = grid([[number(float(value), 4) for value in values]])
         answer = step(
             say("Each entry is the term that its parameter multiplies. A lone parameter gives 1."),
-            equal(grid([verdict.features]), grid([[replace(f, filled) for f in verdict.features]])),
-            grid([[number(float(value), 4) for value in values]]),
+            equal(
+                grid([verdict.features]), put_in, Rounded(worked) if worked.has(Float) else worked
+            ),
         )
         blanks = tuple(map(Blank, model.parameters, values.tolist()))
         yield Exercise(model, (step(task),), blanks, (answer,))
@@ -181,7 +185,8 @@ def _step_exercise(
     gradient: list[float],
     cost: str,
 ) -> Exercise:
-    own = letters(model)
+    board = Board(model, convention(cost))
+    own = board.letters
     rate = Rational(1, 10 if max(map(abs, gradient)) < 50 else 100)
     task = step(
         say(
@@ -190,12 +195,14 @@ def _step_exercise(
             rate=equal(own.rate, rate),
         ),
         Columns(*(Tuple(name, *cells) for name, cells in table.items())),
+        equal(own.cost, board.cost(board.difference)),
     )
     slopes, moves, updates = [], [], []
     for (theta, value), slope in zip(start.items(), gradient, strict=True):
         after = value - float(rate) * slope
         slopes.append(Blank(partial(own.cost, theta), slope, _slope_slips(slope)))
-        moves.append(Blank(AtStep(theta, 1), after, _step_slips(value, slope, float(rate))))
+        slack = TOLERANCE * abs(after - value) + 1e-9
+        moves.append(Blank(AtStep(theta, 1), after, _step_slips(value, slope, float(rate)), slack))
         moved = minus(Integer(value), times(rate, number(slope, 4)))
         updates.append(Update(theta, equal(moved, _shown(after))))
     data = {model.source(name).column: cells for name, cells in table.items()}

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import BooleanFunction
 
 from derive.formula import functions as f
 from derive.formula.evaluation import Unusable, affordable, evaluated
-from derive.formula.faults import Fault
+from derive.formula.faults import Fault, two_ways
 from derive.formula.limits import (
     MAX_DIGITS,
     MAX_MAGNITUDE,
@@ -24,7 +24,7 @@ from derive.formula.limits import (
     too_many_parameters,
 )
 from derive.formula.model import symbol
-from derive.formula.names import category_of
+from derive.formula.names import GREEK, category_of
 from derive.formula.products import grouped
 from derive.formula.syntax import Node, fault_at, first, kind, lone, parts
 from derive.messages import Message, say
@@ -114,6 +114,8 @@ class Builder:
         stem, _, index = str(token).partition("_")
         if self._indices and re.fullmatch("[a-zA-Z]{1,2}|.*[^a-zA-Z].*", index):
             index = ",".join(_counted(part, self._indices) for part in index.split(","))
+        if len(stem) == 2 and stem[1] in self._indices and stem not in GREEK:
+            raise Fault(two_ways("_".join(stem), "*".join(stem)), token)
         if re.search(r"[^\w,.]", index):
             message = say("This index cannot be worked out: give each column its own name.")
             raise Fault(message, token)
@@ -185,7 +187,9 @@ class Builder:
         raised = None if exponent is None else self.value(exponent)
         if raised == -1:
             function, raised = _inverse(function, head), None
-        if function.name == "log" and len(nodes) == 1:
+        if function.name == "log" and len(nodes) == 2 and lone(nodes[1]) == "e":
+            nodes.pop()
+        elif function.name == "log" and len(nodes) == 1:
             self.notes.append(say("log is the natural logarithm; log10 has base 10."))
         tests = 1 if function.name == "where" else 0
         arguments = [*map(self._condition, nodes[:tests]), *map(self.value, nodes[tests:])]

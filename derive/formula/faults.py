@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from lark import Token
 
 from derive.errors import FormulaError, InputError
-from derive.messages import Message
+from derive.messages import Message, say
 
 
 def span(token: Token) -> tuple[int, int]:
@@ -21,6 +21,10 @@ def touch(left: Token, right: Token) -> bool:
 def like(token: Token, kind: str, value: str) -> Token:
     """Another token in the same place."""
     return Token.new_borrow_pos(kind, value, token)
+
+
+def two_ways(one: str, other: str) -> Message:
+    return say("This can be read in two ways: write {one} or {other}.", one=one, other=other)
 
 
 class Fault(InputError):

@@ -116,6 +116,8 @@ _RULES: tuple[Rule, ...] = (
     (r"\\left\s*\\\{\s*\\begin\{array\}\{\w*\}|\\begin\{dcases\}", r"\\begin{cases}"),
     (r"\\end\{array\}\s*\\right\s*\.|\\end\{dcases\}", r"\\end{cases}"),
     (r"\\\\\[\w+\]", r"\\\\"),
+    (r"\\(?:label|tag)\{[^{}]*\}|\\\\\s*(?:&|$)", " "),
+    ("~", lambda m: " " if m.string.find("=", 0, m.start()) >= 0 else "~"),
     (r"\\[a-zA-Z]+|\\.|[^\x00-\x7f]", lambda m: _PLAIN_SIGN.get(m[0], m[0])),
     (r"&\s*=|:=", "="),
     *[(rf"{_FONT}(?:\{{\s*([^{{}}]*?)\s*\}}|(?![\s{{]))", r"\1")] * 3,  # They can nest.

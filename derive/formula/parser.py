@@ -19,6 +19,7 @@ from derive.formula.shorthand import with_categories
 from derive.formula.sides import read_left, split_sides
 from derive.formula.syntax import Node, fault_at, kind, syntax_tree
 from derive.formula.tokens import tokenize
+from derive.formula.words import measured_against_x
 from derive.messages import say
 
 Names = Iterable[str | sp.Symbol] | None
@@ -73,26 +74,16 @@ def _model(text: str, given: Given) -> Model:
         reading = Reading(given, read_left(left))
         _check_picks(reading)
         response, place = _response(text, reading)
-        target = None if response is None else response.free_symbols.pop().name
-        tokens = reading.right_tokens(right, target)
-        builder = Builder(
-            text, reading.rename, "e" in reading.vocabulary.names, notes=reading.notes
-        )
-        tree = _model_tree(tokens)
+        named = None if response is None else response.free_symbols.pop().name
+        tokens = reading.right_tokens(right, named)
+        tree, builder = _model_tree(tokens), _builder(text, reading)
         written = builder.value(tree)
-        roles = Roles(
-            builder.names,
-            target,
-            tuple(map(reading.rename, reading.left.arguments)),
-            _respelled(given, builder.names),
-            reading.headers,
-            reading.notes,
-            {c for a, b, c in zip(tokens, tokens[1:], tokens[2:], strict=False) if a + b == "x-"},
-        )
+
+        roles = _roles(reading, builder.names, named, tokens)
         sources = roles.variables()
         parameters = _parameters([name for name in builder.names if name not in sources])
         _check_equalities(written, parameters, builder.names)
-        target, column = _target(roles, place, sources)
+        target, column = roles.target_and_column(place, sources)
         return Model(
             text=text,
             expression=builder.evaluated(written, tree),
@@ -105,6 +96,18 @@ def _model(text: str, given: Given) -> Model:
             notes=tuple(dict.fromkeys(reading.notes)),
             given=given,
         )
+
+
+def _builder(text: str, reading: Reading) -> Builder:
+    return Builder(text, reading.rename, "e" in reading.vocabulary.names, notes=reading.notes)
+
+
+def _roles(
+    reading: Reading, names: dict[str, Token], target: str | None, tokens: list[Token]
+) -> Roles:
+    arguments = tuple(map(reading.rename, reading.left.arguments))
+    given, places = _respelled(reading.given, names), set(measured_against_x(tokens))
+    return Roles(names, target, arguments, given, reading.headers, reading.notes, places)
 
 
 def _check_picks(reading: Reading) -> None:
@@ -129,7 +132,7 @@ def _response(text: str, reading: Reading) -> tuple[sp.Expr | None, Token | None
         return None, None
     if tokens[0].type == "ANY":  # f(x) names no target, unless a column is called f.
         return (symbol(tokens[0].value) if tokens[0] in reading.headers.all else None), tokens[0]
-    builder, tree = Builder(text, reading.rename, notes=reading.notes), syntax_tree(tokens)
+    builder, tree = _builder(text, reading), syntax_tree(tokens)
     response = builder.evaluated(builder.value(tree), tree)
     if len(builder.names) != 1 or len(response.free_symbols) != 1:
         message = say("The left side must hold the target alone, as in y or log(y): move the rest.")
@@ -163,32 +166,3 @@ def _check_equalities(
             name=name,
         )
         raise Fault(message, places[name])
-
-
-def _target(roles: Roles, place: Token | None, sources: dict[str, Source]) -> tuple[str, str]:
-    """The target's name and its column."""
-    name = roles.target or "y"
-    if roles.target is None and name in roles.names:
-        declared = name in (*roles.arguments, *roles.given.listed, *roles.headers.all)
-        name = (
-            next(n for n in ("z", "f", "target", "y ") if n not in roles.names)
-            if declared
-            else name
-        )
-    if name in roles.names:
-        raise _on_both_sides(name, roles.names[name])
-    column = roles.target_column(name, place, {source.column for source in sources.values()})
-    for variable, source in sources.items():
-        if source.column == column:
-            raise _on_both_sides(variable, roles.names[variable])
-    if roles.target is None and column.strip() not in roles.names and roles.given.columns:
-        return (name if name in dict(roles.given.assign) else column.strip() or name), column
-    return name, column
-
-
-def _on_both_sides(name: str, place: Token) -> Fault:
-    message = say(
-        "{name} is the target, so it cannot stand on the right: name another target, as in z = ….",
-        name=name,
-    )
-    return Fault(message, place)

@@ -5,10 +5,9 @@ Where readers disagree, as on `a/bx` or `e^2x`, the term is refused with both re
 
 from lark import Token, Tree
 
-from derive.formula.faults import Fault, span, touch
+from derive.formula.faults import Fault, span, touch, two_ways
 from derive.formula.limits import MAX_NESTING, too_deep
-from derive.formula.syntax import Node, fault_at, first, kind, last, no_argument, parts
-from derive.formula.words import two_ways
+from derive.formula.syntax import Node, fault_at, first, kind, last, lone, no_argument, parts
 from derive.messages import say
 
 _OPERATORS = ("TIMES", "OVER", "SIGN")
@@ -34,6 +33,7 @@ def grouped(items: list[Node], text: str) -> list[Node]:
         _check_denominator(result, k, text)
         _check_exponent(result[k], result[k + 1 : k + 3], text)
         _check_number(result[k], result[k + 1])
+        _check_index(result[k], result[k + 1])
     return result
 
 
@@ -134,6 +134,14 @@ def _check_exponent(power: Node, rest: list[Node], text: str) -> None:
         long = _typed(text, exponent, following)
         message = two_ways(f"{b}^({long})", f"{b}^({short}){long[len(short) :]}")
         raise fault_at(message, power, following)
+
+
+def _check_index(name: Node, group: Node) -> None:
+    """In some languages `x(1)` is an entry of x."""
+    number = lone(group)
+    called = kind(name) == "NAME" and first(group) == "(" and touch(last(name), first(group))
+    if called and kind(number) == "NUMBER" and first(number).isdigit():
+        raise fault_at(two_ways(f"{name}_{number}", f"{name}*{number}"), name, group)
 
 
 def _check_number(before: Node, number: Node) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from lark import Token
 
 from derive.formula.columns import Headers
+from derive.formula.cutting import Vocabulary
 from derive.formula.faults import Fault, like
 from derive.formula.model import Given
 from derive.formula.names import is_x, loose, spelled, stem_and_index, without_unit
@@ -17,7 +18,8 @@ from derive.formula.shorthand import (
     without_prose,
 )
 from derive.formula.sides import Left
-from derive.formula.words import Vocabulary, names_in, read_words
+from derive.formula.tokens import OPERAND_ENDS
+from derive.formula.words import names_in, read_words
 from derive.messages import Message, say
 
 _NOISE = ("epsilon", "eps", "noise", "error", "bruit", "erreur")
@@ -116,22 +118,25 @@ class Reading:
         ]
 
     def _without_noise(self, tokens: list[Token]) -> list[Token]:
-        """Drop a trailing + ε. A plain e is one only after numbered parameters, as in b1*x + e."""
         end = len(tokens) - 4 * (tokens[-4:] == ["^", "(", "i", ")"])
-        if end < 3 or tokens[end - 2] != "+" or tokens[end - 1].type != "NAME":
+        if end < 3:
             return tokens
-        term, rest = tokens[end - 1], tokens[: end - 2]
-        stem, index = stem_and_index(term)
-        if term in rest or term in self.vocabulary.names or index not in ("", self.row_index):
-            return tokens
-        others = [n for n in names_in(rest) if not self.vocabulary.is_variable(n) and n != "e"]
-        numbered = bool(others) and all(name[-1].isdigit() for name in others)
-        if stem not in _NOISE and not (
-            stem in ("e", "u") and (index or (numbered and stem == "e"))
-        ):
+        *rest, sign, term = tokens[:end]
+        added = rest[-1].type in OPERAND_ENDS and (sign.type, term.type) == ("SIGN", "NAME")
+        if not added or not self._is_noise(term, rest):
             return tokens
         self.notes.append(say("{name} is the noise, not a parameter.", name=str(term)))
         return rest
+
+    def _is_noise(self, term: Token, rest: list[Token]) -> bool:
+        """ε, eᵢ or uᵢ. A plain e is noise only after numbered parameters, as in b1*x + e."""
+        stem, index = stem_and_index(term)
+        if term in rest or term in self.vocabulary.names or index not in ("", self.row_index):
+            return False
+        if term == "e":
+            others = [name for name in names_in(rest) if not self.vocabulary.is_variable(name)]
+            return bool(others) and all(name[-1].isdigit() for name in others)
+        return stem in _NOISE or (stem in ("e", "u") and bool(index))
 
     def _features(self, x: Token, target: str | None) -> list[str]:
         """The columns that the vector x stands for: all but the target."""

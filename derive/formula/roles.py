@@ -28,7 +28,7 @@ class Roles:
     given: Given
     headers: Headers
     notes: list[Message]
-    shifts: Collection[str] = ()  # names that are subtracted from x
+    shifts: Collection[str] = ()  # names that x is measured against
     _usual: set[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -92,7 +92,7 @@ class Roles:
         if column is None or not (listed or usual or self._is_meant(name, column)):
             return None
         if column.strip() != base or (base in (*_COEFFICIENTS, "pi") and not listed):
-            self.notes.append(reads(base, column))
+            self.notes.append(_reads(base, column))
         return Source(column, category)
 
     def _yields(self, name: str) -> bool:
@@ -156,7 +156,25 @@ class Roles:
             raise InputError(message)
         self.notes.append(say("No name is a variable yet: load data, or change a name's role."))
 
-    def target_column(self, target: str, place: Token | None, used: Collection[str]) -> str:
+    def target_and_column(self, place: Token | None, sources: dict[str, Source]) -> tuple[str, str]:
+        """The target's name and its column. With no left side, it is named after its column."""
+        name = self.target or self._unnamed_target()
+        if name in self.names:
+            raise _on_both_sides(name, self.names[name])
+        column = self._target_column(name, place, {source.column for source in sources.values()})
+        for variable, source in sources.items():
+            if source.column == column:
+                raise _on_both_sides(variable, self.names[variable])
+        named = self.target is not None or name in dict(self.given.assign)
+        return (name if named or column.strip() in ("", *self.names) else column.strip()), column
+
+    def _unnamed_target(self) -> str:
+        """y, unless the user has given y a role on the right."""
+        if "y" not in (*self.arguments, *self.given.listed, *self.headers.all):
+            return "y"
+        return next((name for name in "yzfw" if name not in self.names), "y")
+
+    def _target_column(self, target: str, place: Token | None, used: Collection[str]) -> str:
         """The target's column. A plain y, or no target at all, can be the one unused column."""
         if self.given.columns is None:
             return target
@@ -173,7 +191,7 @@ class Roles:
         if column is None:
             raise self._no_target(target, place, unused)
         if column.strip() != target:
-            self.notes.append(reads(target, column))
+            self.notes.append(_reads(target, column))
         return column
 
     def _no_target(self, target: str, place: Token | None, unused: list[str]) -> InputError:
@@ -184,8 +202,16 @@ class Roles:
         return InputError(Headers(unused).no_target())
 
 
-def reads(name: str, column: str) -> Message:
+def _reads(name: str, column: str) -> Message:
     return say("{name} reads the column “{column}”.", name=name, column=column.strip())
+
+
+def _on_both_sides(name: str, place: Token) -> Fault:
+    message = say(
+        "{name} is the target, so it cannot stand on the right: name another target, as in z = ….",
+        name=name,
+    )
+    return Fault(message, place)
 
 
 def _ask(name: str, column: str) -> Message:

@@ -38,7 +38,7 @@ def _fault(previous: Token, token: Token) -> Fault:
     if previous.type == "FUNCTION":
         return Fault(no_argument(previous), previous)
     operators = ("SIGN", "TIMES", "OVER", "POWER", "COMPARE", "OPEN", "COMMA", "AND", "OR")
-    if previous.type in operators and previous is not token:
+    if previous.type in operators and previous is not token and token.type != "SUB":
         message = say(
             "Something is missing after “{sign}”: add a number or a name.", sign=str(previous)
         )

@@ -27,6 +27,7 @@ _KINDS = {
     "FRAC": r"\\frac(?![a-zA-Z])",
     "COMMAND": r"\\(?:log(?:10|2)(?= )|[a-zA-Z]+)",
     "POSITIVE": "⁺",
+    "MIXED": "[¼-¾⅐-⅞]",  # 2½ is no product.
     "WORD": WORD,
     "OPEN": r"[(\[{⌊⌈]",
     "CLOSE": r"[)\]}⌋⌉]",
@@ -47,7 +48,7 @@ _KINDS = {
 }
 _TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 _CLOSERS = dict(zip("([{⌊⌈|", ")]}⌋⌉|", strict=True)) | {r"\begin{cases}": r"\end{cases}"}
-OPERAND_ENDS = {"NUMBER", "WORD", "NAME", "QUOTED", "CLOSE", "END", "POSITIVE"}
+OPERAND_ENDS = {"NUMBER", "WORD", "NAME", "QUOTED", "CLOSE", "END", "POSITIVE", "CONSTANT"}
 
 
 def tokenize(text: str, headers: Iterable[str] = (), rules: Iterable[Rule] = ()) -> list[Token]:
@@ -63,7 +64,7 @@ def _scan(plain: Plain) -> Iterator[Token]:
     for match in _TOKEN.finditer(plain.text):
         start, end = plain.spans[match.start()][0], plain.spans[match.end() - 1][1]
         token = Token(match.lastgroup or "", match[0], start, end_pos=end)
-        if token.type in ("STRAY", "DATE"):
+        if token.type in ("STRAY", "DATE", "MIXED"):
             raise Fault(_stray(token), token)
         if token.type == "QUOTED":
             yield like(token, "QUOTED", token.split("`")[1])
@@ -72,6 +73,8 @@ def _scan(plain: Plain) -> Iterator[Token]:
 
 
 def _stray(sign: Token) -> Message:
+    if sign.type == "MIXED":
+        return say("Write this number as a decimal, such as 2.5.")
     if sign.type == "DATE":
         return say("A formula cannot hold a date: write it as a number in the time column's unit.")
     if sign in '`"':

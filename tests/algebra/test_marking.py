@@ -41,7 +41,7 @@ def test_any_equivalent_form_is_right(answer):
         ("ax + b", "a", "2/N*sum(r*x)", "2 too many"),
         ("ax + b", "a", "sum(r*x)", "1/N is lost"),
         ("ax + b", "a", "1/2*sum(r*x)", "factor"),
-        ("ax + b", "a", "-2/N*sum(r)", "inner derivative is missing"),
+        ("ax + b", "a", "2/N*sum(r)", "inner derivative is missing"),
         ("ax + b", "b", "1/N*sum(r*x)", "wrong parameter"),
         ("ax + b", "a", "1/N*sum(r)*sum(x)", "product of sums"),
         ("ax + b", "a", "1/N*sum(r)*x", "inside the sum"),

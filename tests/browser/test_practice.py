@@ -33,7 +33,7 @@ def test_the_generated_exercises(app):
     assert "That is right" not in app.click("Another one").text
 
     boxes = exercise(app.click("A row of X")).get_by_role("textbox")
-    assert "That is right" in answer(app, boxes.last, "1").text
+    assert "Right so far" in answer(app, boxes.last, "1").text
 
     slope = descent_step(parse("y = a x + b"), 4).blanks[0].value
     app.click("One step by hand")

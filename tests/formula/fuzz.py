@@ -16,7 +16,18 @@ from tests.formula.trees import random_tree
 
 PIECES = [
     *"abxyte0129()[]{}|+-*/^_=<>,;.`\"' \\&$θπε²₁√Σ…⊤ᵀ",
-    *[r"\frac", r"\sqrt", r"\sum_{k=0}^{2}", r"\begin{cases}", r"\end{cases}", r"\\", r"\text{", r"\left", r"\right", r"\hat"],
+    *[
+        r"\frac",
+        r"\sqrt",
+        r"\sum_{k=0}^{2}",
+        r"\begin{cases}",
+        r"\end{cases}",
+        r"\\",
+        r"\text{",
+        r"\left",
+        r"\right",
+        r"\hat",
+    ],
     *("if", "else", "and", "size", "a_k", "^{(i)}", "^T", "==", "1e300", "0,5", "+...+", "f(x)="),
     *BY_SPELLING,
 ]
@@ -71,7 +82,8 @@ def main(seconds, first_seed=0):
         if time.process_time() - started > 1:
             print(f"{seed}: {text!r} is slow", flush=True)
         if time.monotonic() > end:
-            return print(tally)
+            break
+    print(tally)
 
 
 if __name__ == "__main__":

@@ -71,6 +71,9 @@ a ln ln x ⇒ a*log(log(x))
 a·x⁰·⁵ ⇒ a*sqrt(x)
 a 10^{-x} ⇒ a*10^(-x)
 e*x + e^x ⇒ `e`*x + exp(x)
+a\log_e x ⇒ a*log(x)
+\begin{align*} y &= a~x \\ &+ b \label{eq:1} \end{align*} ⇒ a*x + b
+a*tax*(x - xc) ⇒ a*`tax`*(x - `xc`)
 epsilon*x ⇒ `epsilon`*x
 """
 
@@ -94,7 +97,8 @@ a sin 2*x ⇒ sin(2*x)
 a sin2(x) ⇒ sin(x)^2 or sin(2*x)
 asin(bx+c)+d ⇒ a*sin or arcsin
 abx + c ⇒ a*b*x or `abx`
-xw + b ⇒ x*w
+ax^2 + xw + b ⇒ x*w
+ax + bcx^2 ⇒ b*c*x
 a*cost + b ⇒ cos(t) or `cost`
 a*log(x+0,5) ⇒ write 0.5
 a*max(0,x-2,5) ⇒ write 2.5
@@ -106,6 +110,10 @@ a sinn x ⇒ did you mean sin?
 a\sqr{x} ⇒ did you mean \sqrt?
 a*f(x) + b ⇒ f*(…)
 \sigma(wx + b) ⇒ not a known function
+a*x(1) + b*x(2) ⇒ x_1 or x*1
+2½ a x ⇒ 2.5
+a*(not x > 1) ⇒ opposite test
+\sum_{k=0}^{2} ak x^k ⇒ a_k or a*k
 Min + a*x ⇒ backticks
 a*max(x) ⇒ max(x, a)
 a*df.x ⇒ point
