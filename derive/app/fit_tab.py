@@ -108,7 +108,10 @@ def _effects(scene: Scene, fit: Fit, inputs: tuple[Input, ...], level: float) ->
     column = pick(tr("Variable"), [one.column for one in inputs], EFFECT)
     if not has_effect(fit, column):
         st.info(
-            tr("The data cannot tell the effect of “{column}” from the others'.", column=column)
+            tr(
+                "The data cannot tell the effect of “{column}” from that of the others.",
+                column=column,
+            )
         )
         return
     draw = partial(plot_effect, fit, column, level=level)

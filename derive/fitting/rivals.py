@@ -20,17 +20,22 @@ FLEXIBLE_DEGREE = 9
 MOST_CROSSED = 4  # variables, whose products grow as their square
 
 
-def read_beside(formula: Model | str, first: Model) -> Model:
+def read_beside(formula: Model | str, first: Model, headers: tuple[str, ...]) -> Model:
     """Read a formula so that x, y and the other names mean what they do in `first`."""
-    headers, target = first.given.columns, first.source(first.target).column
+    target = first.source(first.target).column
     if isinstance(formula, Model):
         model = as_model(formula, headers)
     else:
         sources = ((name.name, first.source(name)) for name in first.variables)
         picks = {name: source.column for name, source in sources if source.equals is None}
         lone = {"x": next(iter(picks.values()))} if len(picks) == 1 else {}
-        guesses = {k: v for k, v in (lone | {"y": target}).items() if k not in (headers or ())}
-        assign = guesses | dict(first.given.assign) | picks | {first.target.name: target}
+        guesses = {k: v for k, v in (lone | {"y": target}).items() if k not in headers}
+        assign = (
+            guesses
+            | dict(pick for pick in first.given.assign if pick[1] in headers)
+            | picks
+            | {first.target.name: target}
+        )
         model = parse(formula, columns=headers, assign=assign)
     if model.source(model.target).column != target:
         raise InputError(
@@ -39,15 +44,16 @@ def read_beside(formula: Model | str, first: Model) -> Model:
     return model
 
 
-def propose_rivals(model: Model, table: Table) -> list[str]:
+def propose_rivals(model: Model | str, table: Table) -> list[str]:
     """A constant, a plain linear model and more flexible ones, but for the model itself."""
+    model = as_model(model, table.headers)
     letter, target = _free_letter((*table.headers, *model.names)), to_text(model.target)
     sums = (
         " + ".join([f"{letter}0", *(f"{letter}{k}*{term}" for k, term in enumerate(terms, 1))])
         for terms in _terms(inputs_of(observe(model, table)))
     )
     texts = dict.fromkeys(f"{target} = {right}" for right in sums)
-    return [text for text in texts if not _same(read_beside(text, model), model)]
+    return [text for text in texts if not _same(read_beside(text, model, table.headers), model)]
 
 
 def _free_letter(names: tuple[str, ...]) -> str:

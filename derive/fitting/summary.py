@@ -95,7 +95,7 @@ def combinations(fit: "Fit") -> list[Message]:
 
 
 def _weighted(weight: float, parameter: Symbol) -> Expr:
-    number = significant(weight, 12).normalize()
+    number = significant(weight, 7).normalize()
     if abs(number) == 1:
         return int(number) * parameter
     return Mul(_number(number), parameter, evaluate=False)

@@ -106,10 +106,10 @@ def compare(
 def _read(
     formulas: dict[str, Model | str], table: Table, solver: Solver | None
 ) -> tuple[dict[str, Observations], dict[str, InputError]]:
-    samples, errors, first = {}, {}, None
+    samples, errors, first, headers = {}, {}, None, table.headers
     for letter, formula in formulas.items():
         try:
-            model = read_beside(formula, first) if first else as_model(formula, table.headers)
+            model = read_beside(formula, first, headers) if first else as_model(formula, headers)
             first = first or model
             if solver is None and not check(model).is_linear:
                 raise NotLinearError(say("It is not linear, so it is fitted only on request."))

@@ -65,6 +65,7 @@ def with_breaks(heights: Floats) -> Floats:
     with np.errstate(all="ignore"):
         reversal = (np.sign(middle) == -np.sign(before)) & (np.sign(middle) == -np.sign(after))
         pole = reversal & (np.abs(middle) > np.abs(before) + np.abs(after))
+        pole &= np.abs(middle) > 1e-9 * np.abs(heights[1:-2])  # not the jitter of a flat curve
     return np.where(np.pad(pole, (1, 2)), np.nan, heights) if len(middle) else heights
 
 

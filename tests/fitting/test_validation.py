@@ -7,6 +7,7 @@ import derive
 from derive.data.examples import EXAMPLES
 from derive.data.reader import as_table
 from derive.fitting.rivals import propose_rivals
+from derive.fitting.sample import sample_table
 from derive.fitting.splits import split
 from derive.fitting.sweep import sweep_degrees
 from derive.fitting.validation import compare
@@ -145,6 +146,15 @@ def test_proposed_rivals_read_the_same_columns_whatever_their_names(formula, nam
     found = compare([model, *propose_rivals(model, table)], table)
     assert found.failures == ()
     assert len(found.ranking) >= len(names)
+
+
+@pytest.mark.parametrize("formula", ["a x1 + b x2", "f(t) = a t + b", 'h = a + b*(site == "n")'])
+def test_rivals_are_proposed_for_a_model_typed_with_no_data(formula):
+    model = derive.parse(formula)
+    table = sample_table(model)
+    found = compare([model, *propose_rivals(model, table)], table)
+    assert found.failures == ()
+    assert len(found.ranking) > 1
 
 
 @pytest.mark.parametrize("n", [25, 9000])
