@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, cast
 from sympy import Add, Basic, Derivative, Expr, Mul, Pow, Rational, S, Sum, Symbol, Tuple
 
 from derive.formula.latex import UNBROKEN, Printer, divisor, raised
-from derive.formula.lettering import width
+from derive.formula.lettering import is_wider
 
 
 def add(*terms: Expr | int) -> Expr:
@@ -74,7 +74,7 @@ class Marked(Node):
         flat = self.content.is_Add or (
             self.content.is_Mul and not any(map(divisor, self.content.args))
         )
-        if flat and width(latex) > UNBROKEN:
+        if flat and is_wider(latex, UNBROKEN):
             # A line cannot break inside a mark.
             parts = (part if part.is_Number else Marked(part) for part in self.content.args)
             return printer.show(self.content.func(*parts, evaluate=False))
@@ -86,7 +86,7 @@ class Boxed(Node):
 
     def _latex(self, printer: Printer) -> str:
         latex = printer.show(self.args[0])
-        return rf"\boxed{{{latex}}}" if width(latex) < 1.4 * UNBROKEN else latex
+        return rf"\boxed{{{latex}}}" if not is_wider(latex, 1.4 * UNBROKEN) else latex
 
 
 class Gradient(Node):

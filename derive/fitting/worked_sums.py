@@ -12,7 +12,7 @@ from sympy import Expr, Float, Integer, Rational
 from derive.algebra.board import Board
 from derive.algebra.notation import Rounded, fraction
 from derive.errors import InputError
-from derive.fitting.linear import linear_problem
+from derive.fitting.linear import linear_problem, solver_errors
 from derive.fitting.nonlinear import nonlinear_problem
 from derive.fitting.observations import Observations
 from derive.messages import say
@@ -83,8 +83,9 @@ def _blocks(board: Board, sample: Observations, theta: Numbers) -> Iterator[Numb
         return
     linear = linear_problem(board.model, sample, board.convention)
     for rows in linear.blocks():
-        block = linear.columns(rows)
-        if (exact := _exactly(block, sample)) is not None:
+        with solver_errors(linear):
+            block = linear.finite_columns(rows)
+        if _are_simple(theta) and (exact := _exactly(block, sample)) is not None:
             block, values = exact, _fractions(theta)
         else:
             values = theta.astype(float)
@@ -100,6 +101,10 @@ def _exactly(block: Numbers, sample: Observations) -> Numbers | None:
         return None
     exact = np.array([[Fraction(v).limit_denominator(100) for v in column] for column in block])
     return exact if (exact.astype(float) == block).all() else None
+
+
+def _are_simple(values: Numbers) -> bool:
+    return all(max(abs(v.numerator), v.denominator) < 10**6 for v in _fractions(values))
 
 
 def _fractions(values: Any) -> Numbers:

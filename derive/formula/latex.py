@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Add, Basic, Eq, Expr, Mul, Pow, Rational, S, Sum, Symbol, log
 from sympy.printing.latex import LatexPrinter, accepted_latex_functions
 
-from derive.formula.lettering import decimal_latex, name_latex, text_latex, width
+from derive.formula.lettering import decimal_latex, is_wider, name_latex, text_latex
 from derive.messages import Message, say
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def bracket(self, latex: str, pair: str = "()") -> str:
         """A line cannot break between \\left and \\right, so long contents get a fixed size."""
         tall = any(sign in latex for sign in (r"\frac", r"\sum", r"\begin", r"\sqrt", r"\left"))
-        if len(latex) > UNBROKEN and width(latex) > UNBROKEN and r"\begin" not in latex:
+        if r"\begin" not in latex and is_wider(latex, UNBROKEN):
             size = "bigg" if r"\frac" in latex or r"\sum" in latex else "big"
             return rf"\{size}l{pair[0]}{latex}\{size}r{pair[1]}"
         if tall or " + " in latex or " - " in latex:
@@ -185,7 +185,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def _fraction(self, above: str, below: str) -> str:
         if self.in_exponent:
             return f"{above}/{below}"
-        if len(above + below) > LONGEST_BAR and max(width(above), width(below)) > LONGEST_BAR:
+        if is_wider(above, LONGEST_BAR) or is_wider(below, LONGEST_BAR):
             return rf"{self.bracket(above)} \allowbreak \big/ {self.bracket(below)}"
         return rf"\frac{{{above}}}{{{below}}}"
 
@@ -223,7 +223,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
 
     def _print_ExpBase(self, expr: Expr, exp: str | None = None) -> str:
         inside = self.show(expr.args[0])
-        if width(inside) > 12 or "^" in inside or r"\begin" in inside:
+        if is_wider(inside, 12) or "^" in inside or r"\begin" in inside:
             return r"\exp" + self.bracket(inside)
         return rf"\mathrm{{e}}^{{{self._exponent(expr.args[0])}}}"
 

@@ -115,9 +115,12 @@ def width(latex: str) -> float:
     >>> width(r"\frac{a + b}{2}") < width("a + b + 2")
     True
     """
-    if len(latex) > 3000:  # too wide for any line; measuring it at every bracket would be slow
-        return len(latex) / 10
     return _run(iter(_TOKEN.findall(latex)))
+
+
+def is_wider(latex: str, limit: float) -> bool:
+    """This is asked at every bracket, so the length of the source answers where it can."""
+    return len(latex) > limit and (len(latex) > 20 * limit or width(latex) > limit)
 
 
 def _run(tokens: Iterator[str]) -> float:

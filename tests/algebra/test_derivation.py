@@ -9,6 +9,7 @@ from derive.algebra.cost import Convention
 from derive.algebra.letters import letters
 from derive.algebra.steps import walk
 from derive.formula.latex import to_latex
+from derive.formula.lettering import width
 from tests.algebra.meaning import ACCEPTED, ROWS, Elided, World, close, random_formula
 
 AWKWARD = [
@@ -186,3 +187,22 @@ def test_dependent_features_get_no_solved_formula():
 def test_a_bad_option_is_bad_input(options):
     with pytest.raises(derive.InputError, match="choose among"):
         derive.explain("a x + b", **options)
+
+
+def test_a_derivation_stays_readable_where_every_line_would_fill_a_screen():
+    text = "*".join(f"(a + {k}*x)" for k in range(1, 16))
+    steps = [*walk(derive.explain(text).partial("a").steps)]
+    assert any("too long to show" in str(step.message) for step in steps)
+    dense = "exp(" + " + ".join(f"a{k}*x{k}" for k in range(200)) + ")"
+    assert len(derive.explain(dense).to_markdown()) < 200_000
+
+
+def test_long_lines_are_broken():
+    text = " + ".join(f"a{k}*x{k}" for k in range(30))
+    for equation in derive.explain(text).to_markdown().split("$$")[1::2]:
+        assert width(equation) < 90 or "pmatrix" in equation
+
+
+def test_a_category_is_explained():
+    model = derive.parse('price = a*size + b*(region == "north") + c')
+    assert "is 1 in the rows where region is “north”" in derive.explain(model).to_markdown()

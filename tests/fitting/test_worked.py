@@ -97,3 +97,10 @@ def test_a_descent_that_stopped_short_is_not_shown_as_the_solution():
     data = {"x": [1.5, 2, 4], "y": [2, 3, 7]}
     short = derive.fit("a x + b", data, solver=solvers.GradientDescent(0.001, max_steps=1))
     assert worked(short) == worked(derive.fit("a x + b", data))
+
+
+def test_an_undefined_feature_and_a_huge_value_are_bad_input():
+    with pytest.raises(derive.InputError, match="no finite value on row"):
+        evaluate_at("a*log(x - 2)", SMALL, {"a": 1})
+    with pytest.raises(derive.InputError, match="too large"):
+        evaluate_at("a*x", SMALL, {"a": 1e300})
