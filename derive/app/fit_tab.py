@@ -33,24 +33,28 @@ def show(scene: Scene) -> None:
         return
     level = LEVEL.value / 100
     if len(fit.model.parameters) <= LONGEST_FORMULA:
-        st.latex(
-            scene.remember("fitted formula", lambda: fit_latex(fit, scene.lang), fit, scene.lang)
-        )
+        st.latex(scene.remember("fit latex", partial(fit_latex, fit, scene.lang), fit, scene.lang))
     warnings = st.container()
     picture, numbers = st.columns([3, 2], gap="medium")
     with numbers:
         _estimates(scene, fit)
     with picture, st.spinner(tr("Drawing…")):
         _picture(scene, fit, level)
-    with warnings, st.spinner(tr("Examining the residuals…")):
-        diagnosis = scene.remember("diagnosis", lambda: diagnose(fit), fit)
-        if open_questions := [*on_undetermined(fit)]:
-            st.warning(" ".join(map(markdown, open_questions)))
-        for warning in diagnosis.warnings:
-            st.warning(markdown(warning))
+    with warnings:
+        diagnosis = _warnings(scene, fit)
     if not scene.verdict.is_linear:
         nonlinear_panel.compare_log_form(scene, fit)
     _details(scene, fit, diagnosis, level)
+
+
+def _warnings(scene: Scene, fit: Fit) -> Diagnosis:
+    if fit.undetermined:
+        st.warning(" ".join(map(markdown, on_undetermined(fit))))
+    with st.spinner(tr("Examining the residuals…")):
+        diagnosis = scene.remember("diagnosis", partial(diagnose, fit), fit)
+    for warning in diagnosis.warnings:
+        st.warning(markdown(warning))
+    return diagnosis
 
 
 def _details(scene: Scene, fit: Fit, diagnosis: Diagnosis, level: float) -> None:

@@ -25,33 +25,34 @@ class Diagnosis:
     leverage: Floats
     studentised: Floats  # each residual over its standard deviation, estimated without that row
     cook: Floats
-    dominant: int | None  # a position among the fit's rows
-    curved: bool
-    along: str | None  # the column along which the residuals curve; None for the fitted values
-    warnings: tuple[Message, ...]
+    dominant: int | None = None  # a position among the fit's rows
+    curved: bool = False
+    along: str | None = None  # the column along which they curve; None for the fitted values
+    warnings: tuple[Message, ...] = ()
 
 
 def diagnose(fit: Fit) -> Diagnosis:
-    spread, dof = Spread(fit), fit.dof
+    spread = Spread(fit)
+    leverage, studentised, cook = influence = _influence(spread)
+    noisy = fit.dof > 1 and fit.sigma > rounding_noise(fit.sample.response)
+    if not (noisy and np.isfinite(leverage).all()):
+        return Diagnosis(*influence)
+    row, on_row = _outlier(fit, studentised, cook) or _far_row(fit, leverage) or (None, None)
+    bends = dict(_bends(spread))
+    sure = [name for name, chance in bends.items() if chance * len(bends) < FALSE_ALARMS]
+    along = min(sure, key=bends.__getitem__, default=None)
+    warnings = filter(None, [_on_curve(along) if sure else None, on_row])
+    return Diagnosis(*influence, row, bool(sure), along, tuple(warnings))
+
+
+def _influence(spread: Spread) -> tuple[Floats, Floats, Floats]:
+    fit, dof = spread.fit, np.float64(spread.fit.dof)
     leverage = np.minimum(np.resize(spread.leverage(fit.sample.inputs), fit.n), 1)
     with np.errstate(all="ignore"):
-        standard = np.where(leverage < NEARLY_ONE, fit.residuals / fit.sigma, np.nan)
-        standard /= np.sqrt(1 - leverage)
-        studentised = standard * np.sqrt(np.float64(dof - 1) / np.maximum(dof - standard**2, 0))
-        cook = standard**2 * leverage / (1 - leverage) / fit.solution.rank
-    noisy = dof > 1 and fit.sigma > rounding_noise(fit.sample.response)
-    dominant, on_row = None, None
-    if noisy and np.isfinite(leverage).all():
-        dominant, on_row = (
-            _outlier(fit, studentised, cook) or _far_row(fit, leverage) or (None, None)
-        )
-    bends = dict(_bends(spread)) if noisy and np.isfinite(leverage).all() else {}
-    along = min(bends, key=bends.__getitem__, default=None)
-    curved = bool(bends and bends[along] * len(bends) < FALSE_ALARMS)
-    warnings = filter(None, [_on_curve(along) if curved else None, on_row])
-    return Diagnosis(
-        leverage, studentised, cook, dominant, curved, along if curved else None, (*warnings,)
-    )
+        standard = fit.residuals / (fit.sigma * np.sqrt(1 - leverage))
+        standard[leverage > NEARLY_ONE] = np.nan
+        studentised = standard * np.sqrt((dof - 1) / np.maximum(dof - standard**2, 0))
+        return leverage, studentised, standard**2 * leverage / (1 - leverage) / fit.solution.rank
 
 
 def _outlier(fit: Fit, studentised: Floats, cook: Floats) -> tuple[int, Message] | None:
