@@ -125,7 +125,7 @@ def _noisy(curves: Floats, rng: Generator) -> Floats:
     scale = curves.std(1, keepdims=True)
     noise = NOISE * np.where(scale > 1e-9 * abs(curves).max(1, keepdims=True), scale, 1)
     noise = np.where((curves > 0).all(1, keepdims=True), np.minimum(noise, curves / 4), noise)
-    return np.asarray(curves + noise * rng.normal(size=curves.shape[1]).clip(-3, 3))
+    return np.asarray(curves + noise * np.clip(rng.normal(size=curves.shape[1]), -3, 3))
 
 
 def _is_linear(model: Model) -> list[bool]:
