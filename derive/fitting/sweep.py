@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import Chebyshev, chebyshev, polyutils
+from numpy.polynomial import chebyshev, polyutils
+from scipy.linalg import solve_triangular
 
 from derive.data.reader import as_table
 from derive.data.table import Floats
@@ -20,16 +21,32 @@ HIGHEST_DEGREE = 30
 BLOCK = 4096
 
 
+@dataclass(frozen=True, eq=False)
+class Polynomials:
+    """The fit of each degree to one set of rows.
+
+    Chebyshev's polynomials give the same curves as 1, x, x², … and are well conditioned.
+    """
+
+    domain: tuple[float, float]
+    weights: Floats  # a row for each degree
+    residual_norms: Floats
+
+    def at(self, x: Floats) -> Floats:
+        """A row of values for each degree."""
+        return self.weights @ _features(x, self.domain, len(self.weights) - 1).T
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    """Root mean square errors by degree, from 0. `curves[fold][degree]` is a polynomial."""
+    """Root mean square errors by degree, from 0. `curves` has the fits of each fold."""
 
     variable: str
     target: str
     x: Floats
     y: Floats
     split: Split
-    curves: tuple[tuple[Chebyshev, ...], ...]
+    curves: tuple[Polynomials, ...]
     training: Floats
     held_out: Floats
     best: int  # the lowest degree whose held-out error is as good as any, within its noise
@@ -71,34 +88,32 @@ def sweep_degrees(
     trainings = [parts.training(fold) for fold in parts.folds]
     # A polynomial of degree d is fixed only by d + 1 different values of x.
     highest = min(highest, *(len(np.unique(x[rows])) - 1 for rows in trainings))
-    curves, norms = zip(
-        *(_polynomials(x[rows], y[rows], highest) for rows in trainings), strict=True
-    )
-    errors = np.hstack([_errors(c, x[f], y[f]) for c, f in zip(curves, parts.folds, strict=True)])
+    curves = tuple(_polynomials(x[rows], y[rows], highest) for rows in trainings)
+    errors = np.hstack([c.at(x[f]) - y[f] for c, f in zip(curves, parts.folds, strict=True)])
+    norms = np.hypot.reduce([c.residual_norms for c in curves])
     return Sweep(
         *(chosen.column, model.source(model.target).column, x, y, parts, curves),
-        training=np.hypot.reduce(norms) / np.sqrt(sum(map(len, trainings))),
+        training=norms / np.sqrt(sum(map(len, trainings))),
         held_out=np.array([rms(row) for row in errors]),
         best=simplest_of_the_best(list(errors), range(highest + 1), rounding_noise(y)),
     )
 
 
-def _polynomials(x: Floats, y: Floats, highest: int) -> tuple[tuple[Chebyshev, ...], Floats]:
-    """The fit of each degree and its residual norm, all from one QR factorisation of [X y].
-
-    Chebyshev's polynomials give the same curves as 1, x, x², … and are well conditioned.
-    """
+def _polynomials(x: Floats, y: Floats, highest: int) -> Polynomials:
+    """A lower degree uses the first columns of X, so one QR factorisation of [X y] serves all."""
     domain = (x.min(), x.max()) if highest else (-1.0, 1.0)
-    scaled = polyutils.mapdomain(x, domain, (-1, 1))
     r: Any = np.zeros((highest + 2, highest + 2))
     for first in range(0, len(x), BLOCK):
         rows = slice(first, first + BLOCK)
-        block = np.column_stack([chebyshev.chebvander(scaled[rows], highest), y[rows]])
+        block = np.column_stack([_features(x[rows], domain, highest), y[rows]])
         r = np.linalg.qr(np.vstack([r, block]), mode="r")
-    weights = (np.linalg.lstsq(r[:k, :k], r[:k, -1])[0] for k in range(1, highest + 2))
+    square, projected = r[:-1, :-1], r[:-1, -1]
+    # Values of x that differ only by rounding leave a pivot of 0: that degree then adds nothing.
+    np.fill_diagonal(square, np.where(square.diagonal(), square.diagonal(), np.inf))
+    gains = solve_triangular(square, np.diag(projected), check_finite=False)
     norms = np.hypot.accumulate(np.abs(r[::-1, -1]))[::-1][1:]
-    return tuple(Chebyshev(w, domain) for w in weights), norms
+    return Polynomials(domain, np.cumsum(gains.T, axis=0), norms)
 
 
-def _errors(curves: tuple[Chebyshev, ...], x: Floats, y: Floats) -> Floats:
-    return np.array([curve(x) - y for curve in curves])
+def _features(x: Floats, domain: tuple[float, float], degree: int) -> Floats:
+    return np.asarray(chebyshev.chebvander(polyutils.mapdomain(x, domain, (-1, 1)), degree))

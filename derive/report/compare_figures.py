@@ -79,7 +79,10 @@ def plot_degree(
     if not 0 <= degree < len(sweep.training):
         raise InputError(say("Choose a degree from 0 to {most}.", most=len(sweep.training) - 1))
     ax, grid = ax or new_axes(dark), np.linspace(sweep.x.min(), sweep.x.max(), 400)
-    (first, *others), colour = (curves[degree](grid) for curves in sweep.curves), theme_of(ax).curve
+    (first, *others), colour = (
+        (curves.at(grid)[degree] for curves in sweep.curves),
+        theme_of(ax).curve,
+    )
     for heights in others:
         ax.plot(grid, heights, color=colour, lw=1, alpha=0.35)
     name = say("degree {degree}", degree=degree).render(lang)

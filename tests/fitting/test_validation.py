@@ -67,7 +67,7 @@ def test_nothing_about_held_out_rows_reaches_a_fit(n):
         scores(compare(formulas, d, solver=LevenbergMarquardt())) for d in (data, spoilt)
     )
     assert [clean[k].fit.params for k in "ABC"] == [other[k].fit.params for k in "ABC"]
-    assert sweep_degrees("a x", data).curves[0] == sweep_degrees("a x", spoilt).curves[0]
+    assert_array_equal(*(sweep_degrees("a x", d).curves[0].at(data["x"]) for d in (data, spoilt)))
 
 
 def test_all_formulas_use_the_rows_that_all_can_use():
@@ -174,6 +174,13 @@ def test_the_sweep_usually_finds_the_true_degree():
 def test_the_sweep_stops_where_the_rows_no_longer_fix_a_polynomial():
     assert len(sweep_degrees("a x", {"x": [1, 2, 3] * 9, "y": np.arange(27.0)}).training) == 3
     assert len(sweep_degrees("a x", {"x": [1, 1, 1], "y": [1, 2, 3]}).training) == 1
+
+
+def test_the_sweep_bears_values_that_span_many_orders():
+    x = np.geomspace(1e-30, 1, 30)
+    sweep = sweep_degrees("a x", {"x": x, "y": np.cos(np.arange(30))})
+    assert np.isfinite([sweep.training, sweep.held_out]).all()
+    assert sweep.best == 0
 
 
 def test_on_exact_data_the_true_degree_is_enough():
