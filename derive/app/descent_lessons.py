@@ -21,7 +21,8 @@ from derive.fitting.descent_valleys import ending
 from derive.fitting.rounding import write_digits
 from derive.messages import say
 from derive.report.descent_figures import plot_descent, plot_sizes
-from derive.report.descent_panels import Showing, panels
+from derive.report.descent_panels import panels
+from derive.report.descent_showing import Showing
 
 MEASURES = "descent measures"
 

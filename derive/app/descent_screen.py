@@ -17,7 +17,8 @@ from derive.messages import Message, format_number, say
 from derive.report import descent_dial, descent_film
 from derive.report.descent_backdrops import lettered
 from derive.report.descent_film import Json
-from derive.report.descent_panels import Showing, panels
+from derive.report.descent_panels import panels
+from derive.report.descent_showing import Showing
 from solvers import Bowl
 
 VIEWS = {"map": say("Map"), "bowl": say("3-D")}
@@ -99,15 +100,24 @@ def _dial(scene: Scene, showing: Showing) -> Json:
         ),
         *(solver.scale, solver.tolerance, run.start.tobytes(), excuse, scene.lang),
     )
-    current = ("", plain(say("The solver chooses the rate by itself.")))
-    if rate is not None:
+    if rate is None:
+        current = ("", plain(say("The solver chooses the rate by itself.")))
+    else:
         current = (format_number(rate, scene.lang), plain(outlook(predict([rate])[0])))
-    place = descent_dial.share(curvature, rate or float(run.history.rates[0]))
-    return fixed | {"current": current, "share": place, "presets": _buttons(PRESETS, RATE.value)}
+    # Adam's rate is a distance, so neither the slider's marks nor the presets bear on it.
+    marked = solver.rule != "adam"
+    return fixed | {
+        "current": current,
+        "marked": marked,
+        "share": descent_dial.share(curvature, rate or float(run.history.rates[0])),
+        "presets": _buttons(PRESETS if marked else {"auto": PRESETS["auto"]}, RATE.value),
+    }
 
 
 def _no_forecast(showing: Showing) -> Message | None:
     solver = showing.runs[0].solver
+    if solver.rule == "adam":
+        return say("With Adam, α is about how far each parameter moves in a step.")
     if not showing.terrain.linear:
         return say("This cost is no bowl: the marks hold only near its lowest point.")
     if solver.rule != "plain" or solver.batch_size:

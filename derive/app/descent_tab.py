@@ -1,11 +1,13 @@
 """The Descent tab: watch gradient descent on the user's own model and data."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from derive.app import descent_choices, descent_lessons, descent_screen, settings
+from derive.app import descent_choices, descent_screen, settings
 from derive.app import descent_controls as controls
+from derive.app import descent_lessons as lessons
 from derive.app.descent_choices import KEPT, OF_A_RUN, Choices
 from derive.app.descent_screen import VIEW
 from derive.app.layout import fold
@@ -15,10 +17,9 @@ from derive.app.voice import markdown, tr
 from derive.fitting.descent import Run, Terrain, survey
 from derive.fitting.descent_rates import scaling_compared
 from derive.fitting.descent_story import why_it_stopped
-from derive.fitting.descent_surface import frame
 from derive.fitting.descent_valleys import compare_ends, convexity
 from derive.messages import Message, say
-from derive.report.descent_panels import Showing
+from derive.report.descent_showing import Showing, showing_of
 from solvers import Status
 
 ASKED = settings.text("gd_asked")  # the rejected model on which the user has asked for descents
@@ -27,29 +28,33 @@ SETTINGS: tuple[Setting[Any], ...] = (*OF_A_RUN, KEPT, VIEW, controls.ACROSS, co
 
 def show(scene: Scene) -> None:
     # The player has a place of its own, so that nothing that comes and goes above can restart it.
-    top, stage, waiting = st.container(), st.container(), st.empty()
-    with waiting, st.spinner(tr("Mapping the cost…")):
-        terrain = scene.remember(
-            "descent terrain", lambda: survey(scene.model, scene.table, scene.cost)
-        )
-        asked = terrain.linear or scene.model.text == ASKED.value
+    top, stage = st.container(), st.container()
+    with st.empty(), st.spinner(tr("Mapping the cost…")):
+        model, table = scene.model, scene.table
+        terrain = scene.remember("descent terrain", lambda: survey(model, table, scene.cost))
+        asked = terrain.linear or model.text == ASKED.value
         runs, faults = _runs(scene, terrain) if asked else ((), [])
     with top:
-        showing = _heading(scene, terrain, runs)
+        heading = st.container()
+        view: dict[str, Any] = {
+            "axes": controls.pair(terrain),
+            "bowl": VIEW.value == "bowl",
+            "dark": scene.dark,
+        }
         for fault in faults:
             st.error(markdown(fault))
+    draw = partial(showing_of, terrain, *runs, **view)
+    showing = scene.remember("descent showing", draw, runs, *view.values())
+    with heading:
+        _heading(scene, showing)
     with stage:
         descent_screen.show(scene, showing)
     if runs:
-        _outcome(scene, showing)
+        _outcome(showing)
     else:
-        title, text = tr("Run descent from several starts"), scene.model.text
-        st.button(title, on_click=ASKED.set, args=(text,), type="primary")
-    fold(
-        "descent_figures",
-        say("Download a figure"),
-        lambda: descent_lessons.downloads(scene, showing),
-    )
+        title = tr("Run descent from several starts")
+        st.button(title, on_click=ASKED.set, args=(model.text,), type="primary")
+    _folds(scene, showing)
 
 
 def _runs(scene: Scene, terrain: Terrain) -> tuple[tuple[Run, ...], list[Message]]:
@@ -63,28 +68,20 @@ def _runs(scene: Scene, terrain: Terrain) -> tuple[tuple[Run, ...], list[Message
     return runs, faults
 
 
-def _heading(scene: Scene, terrain: Terrain, runs: tuple[Run, ...]) -> Showing:
-    scale, start = (runs[0].solver.scale, runs[0].start) if runs else (False, None)
-    lead, axes = st.container(), controls.pair(terrain)
-    key = scale, axes, None if start is None else start.tobytes()
-    window = scene.remember("descent window", lambda: frame(terrain, scale, axes, start), *key)
-    if terrain.linear and runs[0].solution.status is Status.DIVERGED:
-        window = window.widened()
-    if terrain.linear:
-        compared = scene.remember(
-            "descent scaling",
-            lambda: scaling_compared(terrain, runs[0]),
-            *(key[-1], runs[0].solver.tolerance),
-        )
-        with lead, st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-            controls.scale_switch(terrain)
-            st.caption("  \n".join(map(markdown, compared)), width="content")
-    else:
-        lead.markdown(" ".join(map(markdown, convexity(window))))
-    return Showing(window, runs, VIEW.value == "bowl", scene.dark)
+def _heading(scene: Scene, showing: Showing) -> None:
+    terrain = showing.terrain
+    if not terrain.linear:
+        st.markdown(" ".join(map(markdown, convexity(showing.window))))
+        return
+    run = showing.runs[0]
+    inputs = run.start.tobytes(), run.solver.tolerance
+    compared = scene.remember("descent scaling", partial(scaling_compared, terrain, run), *inputs)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        controls.scale_switch(terrain)
+        st.caption("  \n".join(map(markdown, compared)), width="content")
 
 
-def _outcome(scene: Scene, showing: Showing) -> None:
+def _outcome(showing: Showing) -> None:
     terrain, runs, run = showing.terrain, showing.runs, showing.runs[0]
     story = why_it_stopped(terrain, run)
     if not terrain.linear and run.solution.status is not Status.DIVERGED:
@@ -93,19 +90,18 @@ def _outcome(scene: Scene, showing: Showing) -> None:
     alert(" ".join(map(markdown, story)))
     controls.rule_and_kept(terrain)
     if terrain.linear:
-        descent_lessons.side_by_side(terrain, run)
+        lessons.side_by_side(terrain, run)
     else:
-        descent_lessons.ends(terrain, runs, showing.window.axes)
+        lessons.ends(terrain, runs, showing.window.axes)
         controls.scale_switch(terrain)
-    fold("descent_stop", say("Start and stop rules"), lambda: controls.start_and_stop(terrain))
+
+
+def _folds(scene: Scene, showing: Showing) -> None:
+    terrain, runs = showing.terrain, showing.runs
+    if runs:
+        fold("gd_stop", say("Start and stop rules"), partial(controls.start_and_stop, terrain))
     if terrain.linear:
-        fold(
-            "descent_rates",
-            say("Where the slider's marks come from"),
-            lambda: descent_lessons.rates(terrain, run),
-        )
-        fold(
-            "descent_sizes",
-            say("When descent wins"),
-            lambda: descent_lessons.when_descent_wins(scene),
-        )
+        marks = partial(lessons.rates, terrain, runs[0])
+        fold("gd_rates", say("Where the slider's marks come from"), marks)
+        fold("gd_sizes", say("When descent wins"), partial(lessons.when_descent_wins, scene))
+    fold("gd_figures", say("Download a figure"), partial(lessons.downloads, scene, showing))

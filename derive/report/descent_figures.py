@@ -7,21 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from derive.errors import InputError
-from derive.fitting.descent import Run, Terrain
 from derive.fitting.descent_sizes import MILLION, Measure, at_a_million
-from derive.fitting.descent_surface import default_axes, frame
 from derive.messages import say
-from derive.report.descent_panels import Mark, Showing, panels
+from derive.report.descent_panels import Mark, panels
+from derive.report.descent_showing import Showing
 from derive.report.style import label, legend, new_axes, theme_of
 from solvers.double import Array
 
 METHODS = {"normal": say("normal equation"), "descent": say("gradient descent")}
-
-
-def showing_of(terrain: Terrain, *runs: Run, bowl: bool = False, dark: bool = False) -> Showing:
-    """These runs on the map that the page would choose."""
-    scale, start = (runs[0].solver.scale, runs[0].start) if runs else (False, None)
-    return Showing(frame(terrain, scale, default_axes(terrain), start), runs, bowl, dark)
 
 
 def plot_descent(

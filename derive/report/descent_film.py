@@ -14,7 +14,8 @@ from derive.fitting.descent import Run
 from derive.formula.latex import parameter_colours
 from derive.messages import Message, say
 from derive.report.descent_backdrops import lettered
-from derive.report.descent_panels import Mark, Panel, Showing
+from derive.report.descent_panels import Mark, Panel
+from derive.report.descent_showing import Showing
 from derive.report.style import to_bytes
 from solvers.double import Array, lengths
 

@@ -2,71 +2,25 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from derive.fitting.descent import Run, Terrain
 from derive.fitting.descent_story import describe
-from derive.fitting.descent_surface import ASPECT, Window, ceiling, parabolas
+from derive.fitting.descent_surface import ASPECT, ceiling, parabolas
 from derive.messages import Message, say
 from derive.report import descent_backdrops as backdrops
-from derive.report.style import RESIDUAL_GREEN, Theme, new_axes, new_axes_3d, theme
+from derive.report.descent_showing import Showing
+from derive.report.style import RESIDUAL_GREEN, new_axes, new_axes_3d
 from solvers.double import Array, lengths
 
-EVERY_STEP, LATER_FRAMES = 500, 100
 # In inches. A map's axes are then half as wide again as they are high.
 LARGE, LOW, NARROW = (5.4, 3.733), (5.4, 2.5), (2.515, 2.5)
-
-
-@dataclass(frozen=True)
-class Showing:
-    """Runs on one map. The first is the one followed in detail; there may be none."""
-
-    window: Window
-    runs: tuple[Run, ...] = ()
-    bowl: bool = False
-    dark: bool = False
-
-    @property
-    def terrain(self) -> Terrain:
-        return self.window.terrain
-
-    @property
-    def theme(self) -> Theme:
-        return theme(self.dark)
-
-    @property
-    def slope_colour(self) -> str:
-        """Like the runs' colours, it is neither the first parameter's nor the second's."""
-        return self.theme.series[4]
-
-    @cached_property
-    def steps(self) -> Array:
-        """The step that each frame shows: every early one, then a selection, and the last."""
-        if not self.runs:
-            return np.zeros(1, dtype=int)
-        own = self.runs[0].history.steps
-        kept = np.unique(np.concatenate([run.history.steps for run in self.runs]))
-        kept = np.append(own, kept[kept > own[-1]])
-        later = np.geomspace(EVERY_STEP, max(kept[-1], EVERY_STEP), LATER_FRAMES).round()
-        chosen = kept[np.searchsorted(kept, later, side="right") - 1]
-        return np.unique(np.concatenate([kept[:EVERY_STEP], chosen, own[-1:]]))
-
-    def rows(self, run: Run) -> Any:
-        """The history's row for each frame, up to the one where this run ends."""
-        return run.rows(self.steps[: np.searchsorted(self.steps, run.history.steps[-1]) + 1])
-
-    def thetas(self, run: Run) -> Array:
-        return np.asarray(run.history.thetas[self.rows(run)])
-
-    @property
-    def coloured(self) -> list[tuple[Run, str]]:
-        """The runs in drawing order: the followed one last, in the colour of the text."""
-        others = [colour for colour in self.theme.series[2:] if colour != self.slope_colour]
-        colours = [self.theme.text, *(others[k % len(others)] for k in range(len(self.runs)))]
-        return [*zip(self.runs, colours, strict=False)][::-1]
+MAP_TITLES = {
+    backdrops.draw_profile: say("The cost"),
+    backdrops.draw_map: say("The cost's contours"),
+    backdrops.draw_bowl: say("The cost's surface"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,9 +95,8 @@ def _curves(showing: Showing, x: Array) -> Iterator[Mark]:
     for run, colour in showing.coloured:
         points = _points(grid, terrain.predict(showing.thetas(run), inputs, len(grid)))
         if run is showing.runs[0]:
-            yield Mark(
-                "curve", "curve", colour if showing.runs[1:] else showing.theme.curve, 2.4, points
-            )
+            alone = len(showing.runs) == 1
+            yield Mark("curve", "curve", showing.theme.curve if alone else colour, 2.4, points)
         else:
             yield Mark("other", "curve", colour, 1.2, points, opacity=0.7)
 
@@ -162,21 +115,13 @@ def _map(showing: Showing) -> Panel:
     if paths and single:
         marks.insert(-1, _profile_tangent(showing, paths[-1][0]))
     elif paths:
-        tips = window.locate(showing.thetas(showing.runs[0])) + _downhill(showing)
-        arrow = Mark(
-            "gradient", "arrow", showing.slope_colour, 2, lift(tips[:, None]), paths[-1][0]
-        )
-        marks.insert(-1, arrow)
+        here = paths[-1][0]
+        tips = lift(here[..., :2] + _downhill(showing)[:, None])
+        marks.insert(-1, Mark("gradient", "arrow", showing.slope_colour, 2, tips, here))
     draw = backdrops.draw_profile if single else backdrops.draw_bowl if bowl else backdrops.draw_map
     legend = ((showing.slope_colour, say("−∇J, downhill")),) if paths and not single else ()
-    title = (
-        say("The cost")
-        if single
-        else say("The cost's surface")
-        if bowl
-        else say("The cost's contours")
-    )
-    return Panel("map", title, LARGE, draw, (window,), tuple(marks), _map_note(showing), legend)
+    note = _map_note(showing)
+    return Panel("map", MAP_TITLES[draw], LARGE, draw, (window,), tuple(marks), note, legend)
 
 
 def _map_note(showing: Showing) -> Message:
@@ -228,10 +173,9 @@ def _tangent(here: Array, slopes: Array, extent: tuple[float, float], colour: st
 def _slice(showing: Showing, axis: int) -> Panel:
     window, run, lowest = showing.window, showing.runs[0], showing.terrain.lowest.cost
     thetas, costs = showing.thetas(run), run.history.costs[showing.rows(run)]
-    usual = float(window.cost(window.place(0.75 * np.ones(2)))) - lowest
-    top = lowest + (
-        1.3 * window.zoom**2 * max(costs[0] - lowest, 0.2 * usual / window.zoom**2) or 1.0
-    )
+    # High enough for the start, and not too low where the start is near the minimum.
+    least = float(window.cost(window.place([0.6, 0.6]))) - lowest
+    top = lowest + 1.3 * (max(window.zoom**2 * (costs[0] - lowest), least) or 1.0)
     curves, slopes = parabolas(window, thetas, axis, top)
     here = np.stack([window.locate(thetas)[:, axis], costs], axis=-1)[:, None]
     marks = (
@@ -251,13 +195,11 @@ def _costs(showing: Showing) -> Panel:
     marks: list[Mark] = []
     for run, colour in showing.coloured:
         rows = showing.rows(run)
-        path = np.stack(
-            [run.history.steps[rows], np.maximum(run.history.costs[rows], low)], axis=-1
-        )
+        path = np.column_stack([run.history.steps, np.maximum(run.history.costs, low)])[rows]
         marks += _walker(path[:, None], colour)
-    last = next(
-        k * 10**e for e in range(1, 19) for k in (1, 2, 5) if k * 10**e >= showing.steps[-1]
-    )
+    # A round end lets runs of about the same length share a backdrop.
+    ends = (k * 10**e for e in range(1, 19) for k in (1, 2, 5))
+    last = next(end for end in ends if end >= showing.steps[-1])
     inputs, title = (terrain, last, low, high), say("The cost by step, on a log scale")
     return Panel(
         "cost", title, LOW, backdrops.draw_costs, inputs, tuple(marks), None, _key(showing)

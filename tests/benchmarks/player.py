@@ -26,12 +26,12 @@ FRAME_RATE = """player => new Promise(resolve => {
     requestAnimationFrame(tick);
 })"""
 
-# From Enter until the element holds other pictures, all loaded, and a frame has been drawn.
+# From Enter until the element has a new last picture, all are loaded, and a frame is drawn.
 ARM = """area => {
     const images = () => [...area.querySelectorAll('img')];
-    const [old, source] = [images()[0], images()[0].src];
-    const ready = () => images().length && images().every(image => image.complete)
-        && (images()[0] !== old || images()[0].src !== source);
+    const last = () => images().at(-1)?.src;
+    const old = last();
+    const ready = () => last() && last() !== old && images().every(image => image.complete);
     window.waited = new Promise(resolve => addEventListener('keydown', () => {
         const started = performance.now();
         const poll = () => requestAnimationFrame(
@@ -52,7 +52,7 @@ def wait_for_rate(app, area, box, rate):
 
 def new_rate(ours, peer, work):
     # Rates far apart give runs of other lengths, so that the cost plot is drawn again each time.
-    rates = [round((0.03, 0.5)[k % 2] + 0.01 * k, 2) for k in range(8)]
+    rates = [round((0.5, 0.03)[k % 2] + 0.01 * k, 2) for k in range(8)]
     turns = [
         (
             wait_for_rate(ours, ".panels", ".typed", rate),

@@ -12,8 +12,9 @@ from derive.fitting.descent_sizes import Measure
 from derive.fitting.sample import sample_table
 from derive.formula.parser import parse
 from derive.report import descent_film
-from derive.report.descent_figures import plot_descent, plot_sizes, showing_of
+from derive.report.descent_figures import plot_descent, plot_sizes
 from derive.report.descent_panels import panels
+from derive.report.descent_showing import showing_of
 from derive.report.style import to_bytes
 from solvers import GradientDescent
 

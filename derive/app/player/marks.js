@@ -86,13 +86,16 @@ function outline(path, d) {
   if (path.getAttribute("d") !== d) path.setAttribute("d", d);
 }
 
-function addPanel(parent, template, panel, frames, send) {
+function addPanel(parent, template, panel, pictures, frames, send) {
   const figure = parent.appendChild(template.content.firstElementChild.cloneNode(true));
   const [image, overlay, caption] = ["img", "svg", "figcaption"].map((tag) => figure.querySelector(tag));
   figure.className = panel.name;
   figure.querySelector("h4").textContent = image.alt = panel.title;
   image.style.aspectRatio = panel.size.join(" / ");
-  image.src = `data:image/svg+xml;base64,${panel.image}`;
+  // A picture already on the page is not decoded again, and so does not blink.
+  const source = `data:image/svg+xml;base64,${panel.image}`;
+  const shown = pictures.find((picture) => picture.src === source);
+  shown ? image.replaceWith(shown) : (image.src = source);
   overlay.setAttribute("viewBox", `0 0 ${panel.size.join(" ")}`);
   for (const [colour, text] of panel.legend) element(caption, "span", text, "key").style.setProperty("--key", colour);
   element(caption, "span", panel.note);

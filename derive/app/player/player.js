@@ -30,9 +30,10 @@ class Player {
     Object.assign(this, { data, film, last: film.steps.length - 1, frame: null });
     this.write = numberWriter(film.lang, 9);
     this.label(film);
-    const panels = this.find(".panels");
+    const [panels, template] = [this.find(".panels"), this.find("template")];
+    const pictures = [...panels.querySelectorAll("img")];
     panels.replaceChildren();
-    this.marks = film.panels.flatMap((panel) => addPanel(panels, this.find("template"), panel, this.last + 1, send));
+    this.marks = film.panels.flatMap((panel) => addPanel(panels, template, panel, pictures, this.last + 1, send));
     this.box.classList.toggle("still", !film.update);
     if (film.update) {
       this.update = addUpdate(this.find(".update"), film.update, film.lang);

@@ -66,6 +66,7 @@ function showDial(section, dial, send) {
     typed.value = slider.ariaValueText = rate;
     forecast.textContent = outlook;
   };
+  section.querySelector(".gauge").hidden = !dial.marked;
   slider.max = dial.stops.length;
   slider.value = Math.round(dial.share * dial.stops.length);
   preview(dial.current);
