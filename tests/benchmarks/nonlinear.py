@@ -16,7 +16,7 @@ from tests import laboratory, strd
 from tests.benchmarks.harness import Row, duration, race, seconds
 
 # The search was tuned on seeds below 10,000.
-SEEDS = range(1_000_000, 1_000_000 + 6 * len(laboratory.KINDS))
+SEEDS = range(1_000_000, 1_000_000 + 15 * len(laboratory.KINDS))
 
 
 def ours(formula, data, names):
@@ -117,14 +117,15 @@ def million_rows():
 def laboratory_row():
     experiments = [laboratory.experiment(seed) for seed in SEEDS]
 
-    def share(tool):
-        return np.mean([case.is_solved_by(attempt(tool, case)) for case in experiments])
+    def share(tool, cases):
+        return np.mean([case.is_solved_by(attempt(tool, case)) for case in cases])
 
-    mine = share(ours)
+    mine, few = share(ours, experiments), experiments[: len(laboratory.KINDS)]  # peers are slow
+    peers = ", ".join(f"{name} {share(tool, few):.0%}" for name, tool in PEERS.items())
     return Row(
         f"{len(experiments)} laboratory problems in any units, as good as the truth",
         f"{mine:.1%}",
-        ", ".join(f"{name} {share(tool):.0%}" for name, tool in PEERS.items()),
+        f"{peers} (one of each of the {len(few)} kinds)",
         f"{mine:.1%}",
         "98%",
         mine >= 0.98,
