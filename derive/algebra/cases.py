@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import combinations, count, islice
+from functools import lru_cache
+from itertools import combinations, islice
 
 import sympy as sp
 from sympy import Basic, Expr, S
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from derive.algebra.expansion import Expansion, computed, factored
+from derive.algebra.expansion import MAX_HEIGHT, Expansion, computed, factored, height, size
 from derive.algebra.rewriting import rebuild
 from derive.algebra.separation import piecewise
 
 MAX_SWITCHES = 16
 MAX_CASES = 90
-MAX_STEPS = 300
+MAX_WORK = 4000  # nodes visited and products formed
 
 _UNDEFINED = (S.NaN, S.ComplexInfinity)
 _ABOVE_ONE = 1 + sp.Rational(1, 10**30)
@@ -54,22 +55,27 @@ def by_cases(expr: Expr) -> Expr | None:
 
 def all_cases(expr: Basic) -> list[Basic]:
     """What the expression is in each case; an empty list if there are too many."""
-    if len(expr.atoms(*_SWITCHES)) > MAX_SWITCHES:
+    if len(expr.atoms(*_SWITCHES)) > MAX_SWITCHES or height(expr) > 2 * MAX_HEIGHT:
         return []
-    found = list(islice(_cases(expr, _Region()), MAX_CASES + 1))
+    try:
+        found = list(islice(_cases(expr, _Region(), 2 * MAX_SWITCHES), MAX_CASES + 1))
+    except _TooManyCases:
+        return []
     return found if len(found) <= MAX_CASES else []
 
 
-def _cases(expr: Basic, region: _Region) -> Iterator[Basic]:
+def _cases(expr: Basic, region: _Region, splits: int) -> Iterator[Basic]:
+    if splits < 0:  # an edge that is undefined in this region is never decided
+        raise _TooManyCases
     expr = _settle(expr, region)
     if (edge := _first_edge(expr)) is None:
         yield expr
         return
     _, axis, cut = _along_axis(edge)
     below, at, above = region.split(axis, cut)
-    yield from _cases(expr, below)
-    yield from _cases(_pin(_settle(expr, at), axis, cut), at)
-    yield from _cases(expr, above)
+    yield from _cases(expr, below, splits - 1)
+    yield from _cases(_pin(_settle(expr, at), axis, cut), at, splits - 1)
+    yield from _cases(expr, above, splits - 1)
 
 
 class _TooManyCases(Exception):
@@ -77,18 +83,18 @@ class _TooManyCases(Exception):
 
 
 class _Joining:
-    """Comparing two cases can open further ones, so the steps are counted."""
+    """Comparing two cases can open further ones, so the work is counted."""
 
     def __init__(self) -> None:
-        self.steps = count()
+        self.work = 0
 
     def join(self, expr: Expr, region: _Region) -> Expr:
-        if next(self.steps) > MAX_STEPS:
+        self.work += size(expr)
+        if self.work > MAX_WORK and region.ranges:
             raise _TooManyCases
         expr = _settle(expr, region)
         if (edge := _first_edge(expr)) is None:
-            form = _settle(Expansion(expr).reduce(expr), region)  # √(u²) has become |u|
-            return Expansion(form).expand(form)
+            return self._reduce(expr, region)
         _, axis, cut = _along_axis(edge)
         parts = region.split(axis, cut)
         below, border, above = (self.join(expr, part) for part in parts)
@@ -100,10 +106,17 @@ class _Joining:
             return piecewise((below, before), (above, S.true))
         return piecewise((below, before), (above, after), (at, S.true))
 
+    def _reduce(self, expr: Expr, region: _Region) -> Expr:
+        expansion = Expansion(expr)
+        budget, form = expansion.products_left, expansion.reduce(expr)
+        self.work += 3 * (budget - expansion.products_left)
+        return expansion.expand(_settle(form, region)) if form.has(sp.Abs) else form  # from √(u²)
 
+
+@lru_cache(maxsize=512)
 def _along_axis(edge: Expr) -> tuple[Expr, Expr, Expr]:
     """Write an edge as scale·(axis − cut), so that x > 3 and 6 ≥ 2x are seen to share an axis."""
-    edge = Expansion(edge).reduce(edge)
+    edge = Expansion(edge, max_products=100).reduce(edge)
     constant, moving = edge.as_independent(*edge.free_symbols, as_Add=True)
     if moving == 0:
         return S.One, S.Zero, -constant

@@ -11,7 +11,7 @@ from random import Random
 import sympy as sp
 from sympy import Add, Expr, Symbol
 
-from derive.algebra.expansion import computed
+from derive.algebra.expansion import computed, size
 from derive.algebra.intervals import BITS, Point, Undefined, enclose, middle, roots, sign_of
 from derive.algebra.rewriting import names
 from derive.algebra.rules import derivative
@@ -25,12 +25,13 @@ GLANCE = 8
 _SCAN_COST = 150
 
 
-def bends(model: Model, part: Expr, effort: float = 0) -> bool:
+def bends(model: Model, part: Expr, effort: float = 0, along: Symbol | None = None) -> bool:
     """Whether a part of the model is found to bend, where the terms that share its names exist.
 
     The search is a glance, or as much of a long one as `effort`, from 0 to 1, asks for.
+    All its parameters move, unless `along` names one.
     """
-    moved = [name for name in model.parameters if name in names(part)]
+    moved = [along] if along else [name for name in model.parameters if name in names(part)]
     walk = _Walk(part, effort)
     for trial in range(GLANCE + int(effort * MAX_TRIALS)):
         step = {name: walk.step(name, trial) for name in moved}
@@ -82,7 +83,7 @@ class _Walk:
 
     def __init__(self, expr: sp.Basic, effort: float) -> None:
         self.expr, self.random, self.work = expr, Random(0), 0
-        self.size = _size(expr)
+        self.size = size(expr)
         self.limit = 3 * GLANCE * self.size + effort * MAX_WORK
         self.names = _in_order(expr)
         self.point: dict[Symbol, Fraction] = {}
@@ -127,8 +128,8 @@ class _Walk:
             self._jump(self.random.choice(suspects))
 
     def _jump(self, name: Symbol) -> None:
-        size = Fraction(2) ** self.random.choice([0, 1, 2, 3, 5, 10, 30, -10, -40])
-        value = self._uniform(-1, 1) * size
+        scale = Fraction(2) ** self.random.choice([0, 1, 2, 3, 5, 10, 30, -10, -40])
+        value = self._uniform(-1, 1) * scale
         self.point[name] = Fraction(round(value)) if self.random.random() < 0.3 else value
         self.room.pop(name, None)
 
@@ -156,7 +157,7 @@ class _Walk:
                 return [middle(enclose(zero, self.point, 8 * BITS))]
             except ArithmeticError:
                 return []
-        self.spend(_SCAN_COST * _size(edge))
+        self.spend(_SCAN_COST * size(edge))
         return [] if self.spend(0) else list(islice(roots(edge, name, self.point), 2))
 
     def _uniform(self, low: float, high: float) -> Fraction:
@@ -175,14 +176,10 @@ def _edges(expr: sp.Basic) -> list[Expr]:
             edges.append(node.args[0])
     edges = [edge for edge in dict.fromkeys(edges) if edge.free_symbols]
     # A narrow window lies around a turning point, which no change of sign gives away.
-    curved = [e for e in edges[:20] if e.is_Add and len(e.free_symbols) == 1 and _size(e) < 30]
+    curved = [e for e in edges[:20] if e.is_Add and len(e.free_symbols) == 1 and size(e) < 30]
     slopes = [computed(derivative(edge, *edge.free_symbols)) for edge in curved]
     return edges + [slope for slope in slopes if slope.free_symbols]
 
 
 def _in_order(expr: sp.Basic) -> list[Symbol]:
     return sorted(names(expr), key=lambda name: name.name)
-
-
-def _size(expr: sp.Basic) -> int:
-    return sum(1 for _ in sp.preorder_traversal(expr))

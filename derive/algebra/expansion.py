@@ -6,7 +6,7 @@ SymPy's `expand` and `simplify` is not: whatever is too large stays as it was.
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import reduce
+from functools import lru_cache, reduce
 from math import comb, prod
 
 import sympy as sp
@@ -17,6 +17,9 @@ from derive.formula.evaluation import Unusable, evaluated
 from derive.formula.limits import MAX_EXPONENT
 
 MAX_TERMS_INSIDE = 64  # of an exponent or a denominator
+MAX_NODES = 20_000  # of a product
+MAX_ARGUMENT_NODES = 150
+MAX_HEIGHT = 16  # several of SymPy's own operations take time exponential in the nesting
 MAX_POWER_TERMS = 250
 MAX_MULTIPLE = 12  # of an angle
 MAX_FRACTION_TERMS = 3000
@@ -48,7 +51,7 @@ class Expansion:
         self.positive = {node.args[0] for node in logs}
         self.unit_angles: dict[Expr, Expr] = {}
         for node in filter(_is_circular, sp.postorder_traversal(whole)):
-            for term in Add.make_args(self.reduce(node.args[0])):
+            for term in Add.make_args(self._inside(node.args[0])):
                 multiple, angle = term.as_coeff_Mul()
                 self.unit_angles[angle] = multiple.gcd(self.unit_angles.get(angle, multiple))
 
@@ -66,16 +69,20 @@ class Expansion:
         expr = self.expand(expr)
         fractions = [term for term in Add.make_args(expr) if denominators(term)]
         below = {d for term in fractions for d in denominators(term)}
-        if not 0 < len(below) <= 6 or len(fractions) > MAX_TERMS_INSIDE:
+        small = len(fractions) <= MAX_TERMS_INSIDE and sum(map(size, below)) <= MAX_ARGUMENT_NODES
+        if not (
+            0 < len(below) <= 6 and small and self.products_left > 0 and height(expr) <= MAX_HEIGHT
+        ):
             return expr
         top, bottom = _cancel(*map(self.expand, Add(*fractions).as_numer_denom()))
         return expr - Add(*fractions) + self.times(top, 1 / bottom)
 
     def times(self, left: Expr, right: Expr) -> Expr:
         lefts, rights = Add.make_args(left), Add.make_args(right)
-        if len(lefts) * len(rights) > self.products_left:
+        nodes = len(lefts) * size(right) + len(rights) * size(left)
+        if len(lefts) * len(rights) > self.products_left or nodes > MAX_NODES:
             return left * right
-        self.products_left -= len(lefts) * len(rights)
+        self.products_left -= max(len(lefts) * len(rights), nodes // 12)
         products = (one * other for one in lefts for other in rights)
         return Add(*[self.expand(term) if _unfinished(term) else term for term in products])
 
@@ -85,7 +92,8 @@ class Expansion:
         if expr.is_Mul:
             sums, others = sp.sift(map(self.expand, expr.args), lambda f: f.is_Add, binary=True)
             return reduce(self.times, sums or [S.One], Mul(*others))
-        if any(len(part.args) > MAX_TERMS_INSIDE for part in expr.as_base_exp() if part.is_Add):
+        wide = any(len(p.args) > MAX_TERMS_INSIDE for p in expr.as_base_exp() if p.is_Add)
+        if wide or height(expr) > MAX_HEIGHT:
             return expr
         if expr.is_Pow:
             return self._power(expr)
@@ -93,7 +101,7 @@ class Expansion:
             return expr
         if isinstance(expr, sp.asinh) and isinstance(expr.args[0], sp.sinh):
             return self.expand(expr.args[0].args[0])
-        arguments = [self.reduce(argument) for argument in expr.args]
+        arguments = [self._inside(argument) for argument in expr.args]
         if expr.func in _IN_SIMPLER_FUNCTIONS:
             return self.expand(_IN_SIMPLER_FUNCTIONS[expr.func](*expr.args))
         if expr.func in (sin, cos):
@@ -103,8 +111,13 @@ class Expansion:
         result = rule(*arguments) if rule else factored(computed(rebuild(expr, arguments)))
         return self.expand(result) if _unfinished(result) else result
 
+    def _inside(self, argument: Expr) -> Expr:
+        """An argument is repeated in many terms, so with nesting any growth would compound."""
+        reduced = self.reduce(argument)
+        return reduced if size(reduced) <= max(MAX_ARGUMENT_NODES, size(argument)) else argument
+
     def _power(self, power: Expr) -> Expr:
-        base, exponent = self.expand(power.base), self.reduce(power.exp)
+        base, exponent = self.expand(power.base), self._inside(power.exp)
         if exponent.is_Float and exponent % 1 == 0:
             exponent = sp.Integer(exponent)
         if (
@@ -114,7 +127,7 @@ class Expansion:
         ):
             return _raised(base, exponent)
         if not exponent.is_Integer or abs(exponent) > MAX_EXPONENT:
-            return self._real_power(self.reduce(base), exponent)
+            return self._real_power(self._inside(power.base), exponent)
         if isinstance(base, cos) and exponent >= 2:
             square = 1 - sin(base.args[0]) ** 2
             return self.times(self.expand(square ** (exponent // 2)), base ** (exponent % 2))
@@ -177,6 +190,16 @@ class Expansion:
         return sine, cosine
 
 
+@lru_cache(maxsize=8192)
+def size(expr: sp.Basic) -> int:
+    return 1 + sum(map(size, expr.args))
+
+
+@lru_cache(maxsize=8192)
+def height(expr: sp.Basic) -> int:
+    return 1 + max(map(height, expr.args), default=0)
+
+
 def computed(expr: sp.Basic) -> Expr:
     """Evaluated, unless that would give a number past the limits, or none."""
     try:
@@ -217,7 +240,8 @@ def tidy(expr: Expr) -> Expr:
 
 
 def _is_circular(node: sp.Basic) -> bool:
-    return isinstance(node, sin | cos | sp.tan | sp.cot | sp.sec | sp.csc)
+    circular = isinstance(node, sin | cos | sp.tan | sp.cot | sp.sec | sp.csc)
+    return circular and height(node) <= MAX_HEIGHT
 
 
 def _unfinished(term: Expr) -> bool:

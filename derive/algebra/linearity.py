@@ -36,6 +36,8 @@ from derive.formula.model import Model
 from derive.formula.parser import as_model
 from derive.messages import Message, say, say_count
 
+MAX_REDUCED = 60  # parameters in linked terms, for algebra to look for hidden linear ones
+
 
 @dataclass(frozen=True)
 class Linearity:
@@ -183,6 +185,10 @@ def _linear_parameters(model: Model) -> tuple[Symbol, ...]:
     for part in linked_sums(nonlinear_part(separate(model.expression, parameters)), parameters):
         held = part.free_symbols
         names = tuple(name for name in model.parameters if name in held)
-        forms = [part, *map(nonlinear_part, reduced(part, parameters))]
-        excluded |= {*names} - {*max((largest_linear_set(f, names) for f in forms), key=len)}
+        left_out = {*names} - {*largest_linear_set(part, names)}
+        # Algebra can only help if some parameter is not seen to bend the model by itself.
+        if len(names) <= MAX_REDUCED and not all(bends(model, part, along=p) for p in left_out):
+            forms = [part, *map(nonlinear_part, reduced(part, parameters))]
+            left_out = {*names} - {*max((largest_linear_set(f, names) for f in forms), key=len)}
+        excluded |= left_out
     return tuple(name for name in model.parameters if name not in excluded)

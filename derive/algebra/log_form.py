@@ -2,6 +2,7 @@
 
 from sympy import Add, Expr, Mul, log
 
+from derive.algebra.expansion import MAX_HEIGHT, height
 from derive.algebra.remarks import name_list
 from derive.algebra.substitution import Substitution, linearised
 from derive.formula.model import Model
@@ -34,7 +35,7 @@ class LogForm(Substitution):
 
 
 def find_log_form(model: Model) -> LogForm | None:
-    if model.expression.is_Add:
+    if model.expression.is_Add or height(model.expression) > MAX_HEIGHT:
         return None
     constant, rest = model.expression.as_independent(*model.variables, as_Add=False)
     if constant.is_negative:

@@ -1,5 +1,6 @@
 """Why a model is not linear: the term, the parameter, the cause and the evidence."""
 
+from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -66,7 +67,7 @@ class Reason:
         """In a linear model ∂f/∂θ is a feature, free of parameters. Here it is not."""
         slope = derivative(self.model.written, self.parameter)
         left = partial(letters(self.model).function, self.parameter)
-        equation, held = Eq(left, slope, evaluate=False), computed(slope).free_symbols
+        equation, held = Eq(left, slope, evaluate=False), slope.free_symbols
         if names := tuple(name for name in self.model.parameters if name in held):
             return say(
                 "The derivative {equation} still holds {names}.",
@@ -99,6 +100,7 @@ def _reasons(model: Model, effort: float, strict: bool) -> Iterator[Reason]:
     parameters = frozenset(model.parameters)
     parts = linked_sums(nonlinear_part(separate(model.expression, parameters)), parameters)
     part_of = {name: part for part in parts for name in part.free_symbols & parameters}
+    holders = Counter(name for term in _typed_terms(model.written) for name in term.free_symbols)
     bent = cache(lambda part: bends(model, part, effort))
 
     @cache
@@ -108,6 +110,9 @@ def _reasons(model: Model, effort: float, strict: bool) -> Iterator[Reason]:
     def guilty(term: Expr, name: Symbol, cause: Cause) -> bool:
         if name not in part_of or not bent(part_of[name]):
             return False
+        alone = holders[name] == 1 and cause is not Cause.PRODUCT
+        if strict and alone and bends(model, part_of[name], along=name):
+            return True
         shared = remains(computed(term)) & remains(part_of[name]) if strict else ()
         return not strict or any(
             name in (names if kind is not Cause.PRODUCT else g.free_symbols)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Set
 
 from sympy import Add, Basic, Expr, Mul, Piecewise, S, Symbol
 
+from derive.algebra.rewriting import names
+
 Terms = dict[Expr, Expr]
 
 
@@ -14,7 +16,7 @@ def separate(expr: Expr, parameters: Set[Symbol], *, typed: bool = False) -> Ter
     The offset is under 1. A g such as sin(a·x), which does not come apart, keeps its variables.
     With `typed`, each φ keeps the order and the brackets that it had.
     """
-    if expr.free_symbols.isdisjoint(parameters):
+    if names(expr).isdisjoint(parameters):
         return {S.One: expr}
     if expr.is_Add:
         pieces = defaultdict(list)
@@ -24,7 +26,7 @@ def separate(expr: Expr, parameters: Set[Symbol], *, typed: bool = False) -> Ter
         return {g: Add(*phis, evaluate=not typed) for g, phis in pieces.items()}
     if expr.is_Mul:
         return _separate_product(expr, parameters, typed)
-    if expr.is_Piecewise and all(c.free_symbols.isdisjoint(parameters) for _, c in expr.args):
+    if expr.is_Piecewise and all(names(c).isdisjoint(parameters) for _, c in expr.args):
         branches = [(separate(e, parameters, typed=typed), c) for e, c in expr.args]
         keys = dict.fromkeys(g for terms, _ in branches for g in terms)
         return {g: piecewise(*[(terms.get(g, S.Zero), c) for terms, c in branches]) for g in keys}
@@ -33,7 +35,7 @@ def separate(expr: Expr, parameters: Set[Symbol], *, typed: bool = False) -> Ter
 
 def _separate_product(product: Expr, parameters: Set[Symbol], typed: bool) -> Terms:
     factors = product.args
-    holding = [k for k, f in enumerate(factors) if not f.free_symbols.isdisjoint(parameters)]
+    holding = [k for k, f in enumerate(factors) if not names(f).isdisjoint(parameters)]
     if len(holding) == 1:
         inner = separate(factors[holding[0]], parameters, typed=typed)
     else:
@@ -65,10 +67,10 @@ def nonlinear_part(terms: Terms) -> Expr:
 def linked_sums(expr: Expr, parameters: Set[Symbol]) -> list[Expr]:
     """Split a sum into the smallest sums that share no parameter: each is judged alone."""
     terms = [term for term in Add.make_args(expr) if term != 0]
-    held = [term.free_symbols & parameters for term in terms]
+    held = [names(term) & parameters for term in terms]
     holders = defaultdict(list)
-    for k, names in enumerate(held):
-        for name in names:
+    for k, some in enumerate(held):
+        for name in some:
             holders[name].append(k)
     sums, seen = [], set()
     for first in range(len(terms)):

@@ -16,7 +16,7 @@ from sympy import Add, Expr, Rel, S, Symbol
 from derive.algebra.cases import by_cases
 from derive.algebra.counterexample import defined_points
 from derive.algebra.dependence import Vector, coefficients, combinations
-from derive.algebra.expansion import Expansion, computed, tidy
+from derive.algebra.expansion import MAX_HEIGHT, Expansion, computed, height, tidy
 from derive.algebra.intervals import Interval, Point, Undefined, enclose, middle, sign_of
 from derive.algebra.inversion import Plan, plan
 from derive.algebra.reduction import Blocks
@@ -118,7 +118,7 @@ def find_substitution(model: Model) -> Substitution | None:
 
 def linearised(model: Model, response: Expr, expr: Expr) -> tuple[Model, dict[Symbol, Expr]] | None:
     """The model `response = expr` in as few new parameters as will do, and their definitions."""
-    for opened in (False, True):
+    for opened in (False, True) if height(expr) <= MAX_HEIGHT else ():
         terms = _separated(expr, model, opened)
         for form in sorted([terms, _by_feature(terms)] if terms else [], key=_count):
             if _independent([g for g in form if g != 1], model.parameters):

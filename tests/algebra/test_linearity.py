@@ -196,6 +196,18 @@ def test_hundreds_of_parameters(term, expected, linear):
     assert len(str(verdict.summary)) < 200
 
 
+@pytest.mark.parametrize("shape", ["sin(a*{} + b)", "1/(a + {})", "(a + {})^2", "tanh(a*{} + b)"])
+@pytest.mark.parametrize("depth", [3, 7, 27])
+def test_deep_nesting_ends(shape, depth):
+    text = "a*x"
+    for _ in range(depth):
+        text = shape.format(text)
+    verdict = check(text)
+    assert verdict.is_linear is False
+    assert verdict.reasons[0].parameter.name == "a"
+    assert verdict.substitution is verdict.log_form is None
+
+
 def test_a_verdict_needs_no_numerical_library():
     code = "import derive, sys; str(derive.check('a*sin(x + b)')); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -75,7 +75,7 @@ def test_linear_fits(formula, cost):
 @pytest.mark.parametrize("name", strd.LINEAR)
 def test_ill_conditioned_fits(name):
     reference = strd.load(name)
-    assert_repeats(derive.fit(reference.formula, reference.data), 8 if WIDE else 5)
+    assert_repeats(derive.fit(reference.formula, reference.data), 10 if WIDE else 6)
 
 
 @pytest.mark.parametrize("name", ["Bennett5", "ENSO", "Lanczos1", "MGH10", "Nelson", "Thurber"])
