@@ -116,11 +116,12 @@ def frame(
 
 def _bowl_halves(bowl: Bowl, scale: bool, axes: tuple[int, ...], start: Array) -> Array:
     """Wide enough for the path, and for the cost to rise along each axis."""
-    pull = lengths(bowl.scaling(scale).standardise(bowl.factor).T)[list(axes)]
-    height = np.hypot.reduce(bowl.factor @ (start - bowl.exact.theta))
-    height = max(height, bowl.exact.residual_norm or 0) or 1.0
+    scaling, shown = bowl.scaling(scale), list(axes)
+    columns = scaling.standardise(bowl.factor)[:, shown]
+    error, pull = scaling.from_user(start - bowl.exact.theta)[shown], lengths(columns.T)
+    height = max(float(lengths(columns @ error)), bowl.exact.residual_norm or 0) or 1.0
     rising = np.divide(0.8 * height, pull, out=np.zeros_like(pull), where=pull > 0)
-    halves = MARGIN * np.maximum(reach(bowl, scale, start)[list(axes)], rising)
+    halves = MARGIN * np.maximum(reach(bowl, scale, start)[shown], rising)
     halves[halves == 0] = halves.max() or 1
     # Only with one scale on both axes does a round bowl look round.
     if len(axes) == 2 and halves.max() < 8 * halves.min():
