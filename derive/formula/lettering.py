@@ -48,7 +48,7 @@ def escape_latex(text: str) -> str:
 
 def text_latex(text: str) -> str:
     """Text inside mathematics. KaTeX takes loose accents and operator signs for commands."""
-    loose = "[\u0300-\u036f\u2100-\u2bff]"
+    loose = "[\u0300-\u036f\u203c\u2100-\u2bff]"
     body = re.sub(loose, lambda sign: rf'\char"{ord(sign[0]):04X}{{}}', escape_latex(text))
     return rf"\text{{{body}}}"
 

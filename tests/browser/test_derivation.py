@@ -1,20 +1,33 @@
+from pathlib import Path
+
 import pytest
+import streamlit
 
 import derive
-from derive.algebra.printing import Style, markdown
+from derive.algebra.printing import Style
+from derive.algebra.steps import walk
 from derive.app.derivation_tab import MARK
 from derive.app.voice import inert
 from derive.formula.latex import parameter_colours, to_latex
 from derive.formula.model import symbol
+from derive.messages import Markup
 from tests.algebra.meaning import ACCEPTED, random_formula
-from tests.browser.driver import PHONE, App, serve
+from tests.browser.driver import PHONE
 
 TAB = ".st-key-derivation"
-# Streamlit's own Markdown and KaTeX, given a file of blocks.
-SHOW_FILE = """
-import pathlib, streamlit as st
-st.markdown(pathlib.Path(__file__).with_suffix(".md").read_text("utf-8"))
-"""
+# Streamlit's own copy of KaTeX, called directly: through Markdown, thousands take minutes.
+KATEX = next(
+    script.name
+    for script in Path(streamlit.__file__).with_name("static").glob("static/js/*katex*.js")
+    if b"KaTeX parse error" in script.read_bytes()
+)
+REFUSED = """async ([script, sources]) => {
+    const katex = Object.values(await import(script)).find(value => value?.renderToString);
+    return sources.flatMap(([source, displayMode]) => {
+        try { katex.renderToString(source, {displayMode, strict: "ignore"}); return []; }
+        catch (error) { return [error.message]; }
+    });
+}"""
 SCROLLING = "equations => equations.filter(e => e.scrollWidth > e.clientWidth + 2).length"
 
 
@@ -22,32 +35,34 @@ def sources(app):
     return app.page.locator(f"{TAB} annotation").all_text_contents()
 
 
-def blocks(text):
+def typeset(text):
+    """Every equation and every piece of a sentence, as the page sends them."""
     lesson = derive.explain(text)
     style = Style("fr", parameter_colours(lesson.model), MARK, inert, line=None)
-    whole = "\n\n".join(markdown(section.steps, style) for section in lesson.sections)
-    return whole.replace("\n> ", "\n").split("\n\n")
+    found = []
+    inline = Markup(math=lambda math: found.append((style.latex(math), False)) or "")
+    for step in walk(step for section in lesson.sections for step in section.steps):
+        found += [(style.equation(equation), True) for equation in step.equations]
+        step.message.render("fr", inline)
+    return found
 
 
-def test_katex_renders_every_block_and_every_name(chromium, tmp_path):
+def test_katex_renders_every_block_and_every_name(app):
     long = " + ".join(f"coefficient{k}*sin(x)*exp(x)*`column {k}`" for k in range(200))
-    formulas = [*ACCEPTED, *map(random_formula, range(6)), long]
-    distinct = dict.fromkeys(block for text in formulas for block in blocks(text))
-    signs = "".join(
-        map(chr, [*range(0x600), *range(0x1E00, 0x2C00), 0x4EF7, 0xE000, 0x1D400, 0x1F600])
-    )
-    names = (f"${to_latex(symbol(signs[k : k + 40]))}$" for k in range(0, len(signs), 40))
-    (tmp_path / "blocks.md").write_text("\n\n".join([*distinct, *names]), "utf-8")
-    (tmp_path / "blocks.py").write_text(SHOW_FILE)
-    with serve(tmp_path / "blocks.py") as server:
-        app = App(chromium, server).open()
-        app.page.wait_for_selector(".katex")
-        assert app.check().page.locator(".katex-display").count() == sum(
-            block.startswith("$$") for block in distinct
-        )
-        # An unknown command is no error to KaTeX: it is painted red.
-        assert not app.page.locator('mstyle[mathcolor="#cc0000"]').count()
-        app.close()
+    formulas = [*ACCEPTED, *map(random_formula, range(12)), long]
+    signs = [*range(0x600), *range(0x1E00, 0x2C00), 0x4EF7, 0xE000, 0x1D400, 0x1F600]
+    names = [(to_latex(symbol(f"a {chr(sign)}")), False) for sign in signs]
+    blocks = [*{block for text in formulas for block in typeset(text)}, *names]
+    script = f"{app.url}/static/js/{KATEX}"
+    app.page.goto(f"{app.url}/_stcore/health")
+    assert app.page.evaluate(REFUSED, [script, [(r"\undefined", True)]])
+    assert app.page.evaluate(REFUSED, [script, blocks]) == []
+
+
+def test_an_awkward_name_stays_text(app):
+    app.open(der_all=True).type_formula("a*x + `$b$ *50%* ![i](x) :smile: <i>`")
+    assert any("![i](x) :smile:" in source for source in sources(app))
+    assert not app.page.locator(f"{TAB} img, {TAB} em, {TAB} i").count()
 
 
 def test_the_later_sections_unfold_and_the_depth_changes(app):
