@@ -29,7 +29,7 @@ def bends(model: Model, part: Expr, effort: float = 0, along: Symbol | None = No
     """Whether a part of the model is found to bend, where the terms that share its names exist.
 
     The search is a glance, or as much of a long one as `effort`, from 0 to 1, asks for.
-    All its parameters move, unless `along` names one.
+    All its parameters move, unless `along` names one: the part is then judged alone.
     """
     moved = [along] if along else [name for name in model.parameters if name in names(part)]
     walk = _Walk(part, effort)
@@ -37,7 +37,7 @@ def bends(model: Model, part: Expr, effort: float = 0, along: Symbol | None = No
         step = {name: walk.step(name, trial) for name in moved}
         try:
             if _bends_at(part, walk.point, step, BITS if trial % 4 < 3 else 8 * BITS):
-                enclose(walk.include(_neighbours(model, part)), walk.point)
+                enclose(part if along else walk.include(_neighbours(model, part)), walk.point)
                 return True
             walk.wander(trial)
         except Undefined as fault:
