@@ -45,7 +45,7 @@ _SIGNS = {
     "−": "-", "′": "'", "″": "''", "∂": r"\partial", "∇": r"\nabla", "∑": r"\sum", "∏": r"\prod",
     "√": r"\surd", "∞": r"\infty", "≤": r"\leq", "≥": r"\geq", "≠": r"\neq", "≈": r"\approx",
     "∘": r"\circ", "∈": r"\in", "‖": r"\|", "⋅": r"\cdot", "⋯": r"\cdots", "⇒": r"\Rightarrow",
-    "\N{THIN SPACE}": r"\,", "\N{NARROW NO-BREAK SPACE}": r"\,",
+    "☆": r"\star", "\N{THIN SPACE}": r"\,", "\N{NARROW NO-BREAK SPACE}": r"\,",
 }  # fmt: skip
 _SCRIPTS = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
 

@@ -18,7 +18,7 @@ def names(expr: Basic) -> frozenset[Symbol]:
 def rebuild(expr: Basic, args: Sequence[Basic]) -> Basic:
     if all(new == old for new, old in zip(args, expr.args, strict=True)):
         return expr
-    if isinstance(expr, Derivative | ExprCondPair | Node | Tuple):
+    if isinstance(expr, Derivative | ExprCondPair | Node | Piecewise | Tuple):
         return Basic.__new__(type(expr), *args)
     return expr.func(*args, evaluate=False)
 

@@ -26,7 +26,18 @@ from sympy import (
     sqrt,
 )
 
-from derive.algebra.notation import Marked, Prime, add, equal, minus, over, partial, power, times
+from derive.algebra.notation import (
+    Marked,
+    Prime,
+    add,
+    cases,
+    equal,
+    minus,
+    over,
+    partial,
+    power,
+    times,
+)
 from derive.algebra.rewriting import names, rebuild, replace, tidy
 from derive.formula.evaluation import evaluated
 from derive.formula.model import Model
@@ -207,14 +218,14 @@ def _kink(expr: Expr, theta: Symbol) -> Rule:
     if isinstance(expr, Abs):
         sides = [(1, _exceeds(first, S.Zero)), (-1, _exceeds(S.Zero, first)), (0, True)]
         message = say("An absolute value has slope 1 or −1. Its kink has none, and we take 0.")
-        return message, times(Piecewise(*sides, evaluate=False), _d(first, theta))
+        return message, times(cases(*sides), _d(first, theta))
     rival = others[0] if len(others) == 1 else expr.func(*others, evaluate=False)
     # At a tie the constant side is the safe one: its slope stays 0 under a root.
     if theta not in names(first):
         first, rival = rival, first
     wins = _exceeds(first, rival) if isinstance(expr, Max) else _exceeds(rival, first)
     message = say("Differentiate the side that is picked. A tie is a kink: we take the last line.")
-    return message, Piecewise((_d(first, theta), wins), (_d(rival, theta), True), evaluate=False)
+    return message, cases((_d(first, theta), wins), (_d(rival, theta), True))
 
 
 def _exceeds(left: Expr, right: Expr) -> Expr:

@@ -110,7 +110,7 @@ def decimal_latex(value: Decimal, lang: str, trim: bool = True) -> str:
 
 
 def width(latex: str) -> float:
-    """About how many letters wide the typeset LaTeX is.
+    r"""About how many letters wide the typeset LaTeX is.
 
     >>> width(r"\frac{a + b}{2}") < width("a + b + 2")
     True

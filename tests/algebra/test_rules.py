@@ -2,7 +2,7 @@ import pytest
 import sympy as sp
 
 import derive
-from derive.algebra.rules import differentiate, partials
+from derive.algebra.rules import derivative, differentiate, partials
 from derive.formula.functions import FUNCTIONS
 from tests.algebra.meaning import ACCEPTED, World, close, random_formula
 
@@ -55,3 +55,11 @@ def test_a_branch_that_is_off_gives_zero_where_it_is_undefined():
     model = derive.parse("(x > 3)*sqrt(a*(x - 3))")
     (slope,), (a,), (x,) = partials(model), model.parameters, model.variables
     assert [slope.subs({a: 1, x: value}) for value in (2, 3, 7)] == [0, 0, 1]
+
+
+def test_a_kink_may_hold_branches():
+    model = derive.parse("min(3*floor(x^2), asin(where(a > log(c), 3, a)))")
+    assert derivative(model.written, model.parameters[0]).has(sp.Piecewise)
+    model = derive.parse("max(x, abs(where(x > 2, a*x, b - 3)))")
+    world = World.around(model)
+    assert all(close(world.down(d), world.X[:, k]) for k, d in enumerate(partials(model)))
