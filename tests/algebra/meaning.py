@@ -214,6 +214,9 @@ class World:
     def _Heaviside(self, step, _):
         return int(self.value(step) > 0)
 
+    def _ITE(self, test, then, otherwise):
+        return self.value(then if self.value(test) else otherwise)
+
     def _And(self, *tests):
         return all(map(self.value, tests))
 
