@@ -3,7 +3,10 @@
 import sys
 from importlib import import_module
 
-NAMES = ["linear", "nonlinear", "reading", "derivation", "player", "command", "page", "classroom"]
+NAMES = [
+    *("linear", "nonlinear", "reading", "judging", "verdict", "command"),
+    *("derivation", "player", "page", "classroom"),
+]
 
 print("| Work | Ours | Peer | Result | Target | Met |\n|---|---|---|---|---|---|")
 for name in sys.argv[1:] or NAMES:

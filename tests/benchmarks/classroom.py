@@ -30,7 +30,8 @@ def _ask(app, number, term):
     app.page.evaluate(
         """term => { const start = performance.now();
             window.answer = new Promise(resolve => new MutationObserver((_, observer) => {
-                if (!document.querySelector('[role=tabpanel] table')?.textContent.includes(term)) return;
+                const table = document.querySelector('[role=tabpanel] table');
+                if (!table?.textContent.includes(term)) return;
                 observer.disconnect();
                 resolve((performance.now() - start) / 1000);
             }).observe(document.body, {childList: true, subtree: true, characterData: true})); }""",
