@@ -7,10 +7,10 @@ The two rules of the lesson are in `normal_equation.py` and `gradient_descent.py
 The other files keep their digits, choose their rates, and extend them to nonlinear models.
 """
 
-from solvers.bowl import Bowl
+from solvers.descent.bowl import Bowl
 from solvers.gradient_descent import GradientDescent
 from solvers.levenberg_marquardt import LevenbergMarquardt
-from solvers.nonlinear_problem import NonlinearProblem
+from solvers.nonlinear.problem import NonlinearProblem
 from solvers.normal_equation import NormalEquation, TooLargeError
 from solvers.problem import LinearProblem, ProblemError, UndefinedError
 from solvers.solution import History, Solution, Status

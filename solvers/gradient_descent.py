@@ -21,14 +21,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dnrm2 as norm
 
-from solvers.bowl import Bowl
-from solvers.history import Recorder, Step
-from solvers.landscape import enter
-from solvers.nonlinear_problem import NonlinearProblem
+from solvers.descent.bowl import Bowl
+from solvers.descent.history import Recorder, Step
+from solvers.descent.landscape import enter
+from solvers.descent.rates import plan_descent, stepper
+from solvers.descent.rules import RULES, Memory
+from solvers.descent.slope import Landscape, Point
+from solvers.nonlinear.problem import NonlinearProblem
 from solvers.problem import Problem, Rows, SettingError
-from solvers.rates import plan_descent, stepper
-from solvers.rules import RULES, Memory
-from solvers.slope import Landscape, Point
 from solvers.solution import Descent, Solution, Status
 
 RUNAWAY = 1e3  # a residual this many times the first has diverged

@@ -6,13 +6,13 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from solvers.double import Array, Double
-from solvers.gauss_newton import Minimum, Tangent, descend, polish, slack
-from solvers.nonlinear_problem import NonlinearProblem
+from solvers.exact.double import Array, Double
+from solvers.nonlinear.gauss_newton import Minimum, Tangent, descend, polish, slack
+from solvers.nonlinear.problem import NonlinearProblem
+from solvers.nonlinear.projection import project
+from solvers.nonlinear.search import SURVEY_ROWS, Progress, distinct, plausible_start, search, slide
 from solvers.normal_equation import NormalEquation
 from solvers.problem import LinearProblem, Problem, ProblemError, Rows, nudges
-from solvers.projection import project
-from solvers.search import SURVEY_ROWS, Progress, distinct, plausible_start, search, slide
 from solvers.solution import History, Solution, Status
 
 MAX_RIVALS = 2

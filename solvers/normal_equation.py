@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from solvers.double import Array, Double, lengths, rounded
-from solvers.elimination import Basis
-from solvers.precision import eliminate
+from solvers.exact.double import Array, Double, lengths, rounded
+from solvers.exact.elimination import Basis
+from solvers.exact.precision import eliminate
 from solvers.problem import Problem, ProblemError
 from solvers.solution import Solution
 

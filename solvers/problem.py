@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from solvers.double import Array, Double
+from solvers.exact.double import Array, Double
 
 Rows = slice | NDArray[np.intp]
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from solvers.curvature import Curvature
-from solvers.double import Array, Double
-from solvers.scaling import Scaling
+from solvers.descent.curvature import Curvature
+from solvers.descent.scaling import Scaling
+from solvers.exact.double import Array, Double
 
 if TYPE_CHECKING:
     from solvers.gradient_descent import GradientDescent

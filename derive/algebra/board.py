@@ -8,7 +8,6 @@ from sympy import Add, Expr, Indexed, IndexedBase, S, Symbol
 
 from derive.algebra.cost import Convention, row_cost
 from derive.algebra.letters import Letters, letters
-from derive.algebra.linearity import Linearity, check
 from derive.algebra.notation import (
     DOTS,
     BareSum,
@@ -27,6 +26,7 @@ from derive.algebra.notation import (
 )
 from derive.algebra.rewriting import leaves, names, replace, tidy
 from derive.algebra.rules import derivative
+from derive.algebra.verdict.linearity import Linearity, check
 from derive.formula.latex import to_latex
 from derive.formula.lettering import width
 from derive.formula.model import Model

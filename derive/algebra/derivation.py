@@ -8,8 +8,8 @@ from sympy import Expr, ImmutableMatrix, Symbol
 
 from derive.algebra.board import Board
 from derive.algebra.cost import convention
-from derive.algebra.handout import latex_document
-from derive.algebra.printing import Style, markdown_document
+from derive.algebra.printing.handout import latex_document
+from derive.algebra.printing.markdown import Style, markdown_document
 from derive.algebra.sections.descent import descent_section
 from derive.algebra.sections.gradient import (
     cost_section,

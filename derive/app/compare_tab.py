@@ -12,12 +12,12 @@ from derive.app.scene import Scene
 from derive.app.voice import inert, input_errors, markdown, tr
 from derive.errors import NotLinearError
 from derive.fitting.inputs import inputs_of
+from derive.fitting.judging.rivals import propose_rivals
+from derive.fitting.judging.rounding import write_digits
+from derive.fitting.judging.splits import check_enough
+from derive.fitting.judging.sweep import sweep_degrees
+from derive.fitting.judging.validation import Comparison, Score, compare
 from derive.fitting.observations import observe
-from derive.fitting.rivals import propose_rivals
-from derive.fitting.rounding import write_digits
-from derive.fitting.splits import check_enough
-from derive.fitting.sweep import sweep_degrees
-from derive.fitting.validation import Comparison, Score, compare
 from derive.formula.latex import to_latex
 from derive.formula.model import Model
 from derive.messages import say

@@ -7,13 +7,13 @@ from pathlib import Path
 import streamlit as st
 
 from derive.algebra.derivation import MOST_WORKED, explain
-from derive.algebra.printing import Style, markdown, markdown_heading
+from derive.algebra.printing.markdown import Style, markdown, markdown_heading
 from derive.algebra.steps import Section, Step, headline
 from derive.app import settings, voice
 from derive.app.layout import fold
 from derive.app.scene import Scene
 from derive.app.voice import inert, input_errors, tr
-from derive.fitting.worked import evaluate_at, worked
+from derive.fitting.teaching.worked import evaluate_at, worked
 from derive.formula.latex import parameter_colours
 from derive.messages import Message, say
 

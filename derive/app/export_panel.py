@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from derive.app import nonlinear_panel
+from derive.app.fit import nonlinear as nonlinear_panel
 from derive.app.layout import fold
 from derive.app.scene import Scene
 from derive.app.voice import input_errors, tr
 from derive.fitting.fit import Fit
 from derive.messages import say
 from derive.report.documents import document
-from derive.report.script import to_script
+from derive.report.script.program import to_script
 
 
 def show(scene: Scene) -> None:

@@ -5,9 +5,10 @@ from urllib.parse import parse_qs, urlencode
 
 import streamlit as st
 
-from derive.algebra.linearity import check
-from derive.algebra.remarks import on_roles
-from derive.app import data_panel, settings
+from derive.algebra.verdict.linearity import check
+from derive.algebra.verdict.remarks import on_roles
+from derive.app import settings
+from derive.app.data import panel as data_panel
 from derive.app.scene import Scene
 from derive.app.voice import LANGUAGE, inert, markdown, plain, tr
 from derive.data.examples import EXAMPLES

@@ -1,6 +1,7 @@
 """The page from top to bottom: the address, the sidebar, the model, and the open tab."""
 
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -8,17 +9,17 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from derive.algebra.cost import Convention
 from derive.app import (
     compare_tab,
-    data_panel,
     derivation_tab,
-    descent_tab,
     export_panel,
-    fit_tab,
     link,
     model_panel,
     practice_tab,
     settings,
     verdict_panel,
 )
+from derive.app.data import panel as data_panel
+from derive.app.descent import tab as descent_tab
+from derive.app.fit import tab as fit_tab
 from derive.app.scene import Scene
 from derive.app.voice import LANGUAGE, input_errors, markdown, plain, tr
 from derive.messages import LANGUAGES, say
@@ -38,7 +39,7 @@ COSTS = {
 }
 TAB = settings.choice("tab", "derivation", TABS)
 COST = settings.choice("cost", Convention.HALF_MEAN, Convention)
-SETTINGS = (
+SETTINGS: tuple[settings.Setting[Any], ...] = (
     *model_panel.SETTINGS,
     *(TAB, COST, LANGUAGE),
     *data_panel.SETTINGS,
@@ -100,7 +101,11 @@ def _choices() -> None:
         help=tr("Match your course. The residual r is one row's prediction minus its observation."),
     )
     st.segmented_control(
-        tr("Language"), LANGUAGES, format_func=LANGUAGES.get, key=LANGUAGE.key, required=True
+        tr("Language"),
+        LANGUAGES,
+        format_func=LANGUAGES.__getitem__,
+        key=LANGUAGE.key,
+        required=True,
     )
 
 

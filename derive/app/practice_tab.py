@@ -6,16 +6,16 @@ from pathlib import Path
 import streamlit as st
 
 from derive.algebra.derivation import explain
-from derive.algebra.marking import check_derivative, hints
+from derive.algebra.marking.derivative import check_derivative, hints
 from derive.algebra.notation import Together, equal, partial
-from derive.algebra.printing import Style, markdown
+from derive.algebra.printing.markdown import Style, markdown
 from derive.algebra.steps import Step
 from derive.app import settings, voice
 from derive.app.derivation_tab import MARK
 from derive.app.layout import fold, pick
 from derive.app.scene import Scene
 from derive.app.voice import inert, input_errors, tr
-from derive.fitting.exercises import Blank, Exercise, descent_step, design_row, quiz
+from derive.fitting.teaching.exercises import Blank, Exercise, descent_step, design_row, quiz
 from derive.formula.latex import model_latex, parameter_colours
 from derive.formula.model import Model
 from derive.messages import say

@@ -7,11 +7,11 @@ from typing import TypeVar, cast
 import streamlit as st
 
 from derive.algebra.cost import Convention
-from derive.algebra.linearity import Linearity, check
+from derive.algebra.verdict.linearity import Linearity, check
 from derive.app.voice import LANGUAGE
 from derive.data.table import Table
 from derive.fitting.fit import Fit, fit
-from derive.fitting.sample import sample_table
+from derive.fitting.teaching.sample import sample_table
 from derive.formula.model import Model
 
 T = TypeVar("T")

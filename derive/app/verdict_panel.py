@@ -6,15 +6,15 @@ from functools import partial
 import streamlit as st
 from sympy import Eq, Symbol
 
-from derive.algebra.linearity import Linearity
-from derive.algebra.log_form import LogForm
-from derive.algebra.substitution import Substitution
+from derive.algebra.verdict.linearity import Linearity
+from derive.algebra.verdict.log_form import LogForm
+from derive.algebra.verdict.substitution import Substitution
 from derive.app.layout import markdown_table, math_cell, parameter_cells
 from derive.app.scene import Scene
 from derive.app.settings import Setting
 from derive.app.voice import LANGUAGE, inert, input_errors, markdown, tr
+from derive.fitting.judging.rounding import plus_minus, write_in_full
 from derive.fitting.recovery import Recovery, fit_log_form, fit_substitution
-from derive.fitting.rounding import plus_minus, write_in_full
 from derive.formula.latex import parameter_colours, to_latex
 from derive.messages import Message, say
 

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from derive.algebra.linearity import check
-from derive.algebra.remarks import as_text, on_roles
+from derive.algebra.verdict.linearity import check
+from derive.algebra.verdict.remarks import as_text, on_roles
 from derive.commands.output import Exit
 from derive.formula.parser import parse
 from derive.formula.text import to_text

@@ -10,9 +10,9 @@ import derive
 from derive.commands.output import Exit, kind_of, save, tell
 from derive.data.options import Options
 from derive.errors import InputError
+from derive.fitting.judging.summary import summary_text
 from derive.fitting.linear import Solver, solver_errors
-from derive.fitting.nonlinear_options import typed_bounds, typed_values
-from derive.fitting.summary import summary_text
+from derive.fitting.nonlinear.options import typed_bounds, typed_values
 from derive.messages import say
 from solvers import GradientDescent, LevenbergMarquardt, NormalEquation
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from derive.data.spelling import VALUE, spell
+from derive.data.files.spelling import VALUE, spell
 from derive.data.table import Table
 
 

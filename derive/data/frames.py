@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from derive.data.columns import Cells, read_column
-from derive.data.decimals import settle
-from derive.data.grid import from_objects
-from derive.data.headers import distinct
+from derive.data.files.columns import Cells, read_column
+from derive.data.files.decimals import settle
+from derive.data.files.grid import from_objects
+from derive.data.files.headers import distinct
 from derive.data.options import AmbiguousError
 from derive.data.table import Column, LazyColumns, Table, quoted
 from derive.errors import InputError

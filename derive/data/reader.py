@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from derive.data.codes import code_notes
+from derive.data.files.layout import series_in_rows
+from derive.data.files.region import find_region
+from derive.data.files.regular import read_regular
+from derive.data.files.source import Content, Source, open_source, read_grid
 from derive.data.frames import from_frame, from_mapping
-from derive.data.layout import series_in_rows
 from derive.data.options import Options
-from derive.data.region import find_region
-from derive.data.regular import read_regular
-from derive.data.source import Content, Source, open_source, read_grid
 from derive.data.table import Table
 from derive.data.timescale import past_midnight
 from derive.messages import say

@@ -8,7 +8,7 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from solvers.double import Double
+from solvers.exact.double import Double
 
 STEPS = 1024  # exp's table has this many entries to each doubling
 

@@ -15,7 +15,7 @@ from derive.fitting import elementary
 from derive.fitting.elementary import atan, cos, cosh, exp, log, sin, sinh, sqrt, where
 from derive.fitting.evaluate import lambdified, whole_power
 from derive.formula.evaluation import evaluated
-from solvers.double import Array, Double
+from solvers.exact.double import Array, Double
 from solvers.problem import nudges
 
 SLOW_ROWS = 10_000  # past this, a function that only mpmath has is left in float64

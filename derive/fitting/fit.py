@@ -3,20 +3,20 @@
 from typing import Any
 
 from derive.algebra.cost import convention
-from derive.algebra.linearity import check
+from derive.algebra.verdict.linearity import check
 from derive.data.reader import as_table
 from derive.errors import InputError, NotLinearError
 from derive.fitting.linear import Solver, solve_linear, solver_errors
 from derive.fitting.method import fit_notes
-from derive.fitting.nonlinear import solve_nonlinear
-from derive.fitting.nonlinear_options import Bounds, Values, read_limits
+from derive.fitting.nonlinear.fit import solve_nonlinear
+from derive.fitting.nonlinear.options import Bounds, Values, read_limits
 from derive.fitting.observations import Observations, observe
 from derive.fitting.result import Fit
 from derive.formula.model import Model
 from derive.formula.parser import as_model
 from derive.messages import say
 from solvers import LevenbergMarquardt, NormalEquation
-from solvers.search import Progress
+from solvers.nonlinear.search import Progress
 
 __all__ = ["Fit", "fit", "fit_observations"]
 

@@ -9,11 +9,11 @@ import numpy as np
 from sympy import Add, Expr, Mul, Piecewise, Rational
 
 from derive.algebra.cost import convention
-from derive.algebra.linearity import check
+from derive.algebra.verdict.linearity import check
 from derive.errors import InputError
 from derive.fitting.evaluate import lambdified
 from derive.fitting.extended import extended
-from derive.fitting.nonlinear_options import Values, read_start
+from derive.fitting.nonlinear.options import Values, read_start
 from derive.fitting.observations import Observations
 from derive.formula.model import Model
 from derive.messages import say
@@ -25,11 +25,11 @@ from solvers import (
     TooLargeError,
     UndefinedError,
 )
-from solvers.double import Array, Double
-from solvers.landscape import StartError
+from solvers.descent.landscape import StartError
+from solvers.descent.rules import RULES
+from solvers.exact.double import Array, Double
+from solvers.nonlinear.search import Progress
 from solvers.problem import Problem, Rows, SettingError
-from solvers.rules import RULES
-from solvers.search import Progress
 
 TINY = 1e-300  # below it a float64 soon runs out of digits
 ALLOWED = {

@@ -15,7 +15,7 @@ from derive.errors import InputError
 from derive.fitting.evaluate import lambdified
 from derive.formula.model import Model
 from derive.messages import say
-from solvers.double import Array
+from solvers.exact.double import Array
 from solvers.problem import Rows
 
 BLOCK = 2**16

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from derive.algebra.linearity import check
 from derive.algebra.rules import partials
+from derive.algebra.verdict.linearity import check
 from derive.fitting.evaluate import lambdified
 from derive.fitting.extended import extended
 from derive.fitting.linear import stacked
 from derive.fitting.observations import BLOCK
 from derive.formula.model import Model
 from solvers import Solution
-from solvers.double import Array, Double
+from solvers.exact.double import Array, Double
 
 
 def values(model: Model, solution: Solution, inputs: Sequence[Any], less: Any = 0.0) -> Array:

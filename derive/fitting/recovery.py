@@ -12,12 +12,12 @@ import numpy as np
 import sympy as sp
 from sympy import Rel
 
-from derive.algebra.intervals import Point, enclose, middle
-from derive.algebra.inversion import oddness
-from derive.algebra.linearity import check
-from derive.algebra.log_form import LogForm
-from derive.algebra.remarks import name_list
-from derive.algebra.substitution import Substitution
+from derive.algebra.verdict.intervals import Point, enclose, middle
+from derive.algebra.verdict.inversion import oddness
+from derive.algebra.verdict.linearity import check
+from derive.algebra.verdict.log_form import LogForm
+from derive.algebra.verdict.remarks import name_list
+from derive.algebra.verdict.substitution import Substitution
 from derive.data.reader import as_table
 from derive.errors import InputError
 from derive.fitting.fit import fit_observations
@@ -26,7 +26,7 @@ from derive.fitting.result import Fit
 from derive.formula.model import Model
 from derive.formula.parser import as_model
 from derive.messages import Message, say
-from solvers.double import lengths
+from solvers.exact.double import lengths
 
 MAX_SOLUTIONS = 16
 

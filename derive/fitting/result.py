@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from derive.algebra.cost import Convention
-from derive.algebra.linearity import check
+from derive.algebra.verdict.linearity import check
 from derive.data.reader import as_table
 from derive.fitting import prediction
+from derive.fitting.judging.summary import fit_latex
 from derive.fitting.linear import linear_problem
 from derive.fitting.observations import Observations, read_column
-from derive.fitting.summary import fit_latex
 from derive.formula.model import Model
 from derive.messages import Message
 from solvers import Solution, Status
-from solvers.double import Array, lengths
+from solvers.exact.double import Array, lengths
 
 
 @dataclass(frozen=True, eq=False, repr=False)

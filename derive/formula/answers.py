@@ -7,17 +7,17 @@ import sympy as sp
 from lark import Token
 
 from derive.errors import InputError
-from derive.formula.builder import Builder
-from derive.formula.faults import Fault, like, located_in
+from derive.formula.grammar.builder import Builder
+from derive.formula.grammar.faults import Fault, like, located_in
+from derive.formula.grammar.notation import Rule
+from derive.formula.grammar.reading import Reading
+from derive.formula.grammar.shorthand import with_categories, without_prose
+from derive.formula.grammar.sides import Left
+from derive.formula.grammar.syntax import syntax_tree
+from derive.formula.grammar.tokens import tokenize
+from derive.formula.grammar.words import read_words
 from derive.formula.model import Given
 from derive.formula.names import category_of
-from derive.formula.notation import Rule
-from derive.formula.reading import Reading
-from derive.formula.shorthand import with_categories, without_prose
-from derive.formula.sides import Left
-from derive.formula.syntax import syntax_tree
-from derive.formula.tokens import tokenize
-from derive.formula.words import read_words
 from derive.messages import say
 
 PREDICTION = "ŷ"

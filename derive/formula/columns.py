@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from lark import Token
 
-from derive.formula.faults import Fault
+from derive.formula.grammar.faults import Fault
 from derive.formula.names import GREEK, is_letter, loose, without_unit
 from derive.messages import Message, say
 

@@ -8,18 +8,18 @@ import sympy as sp
 from lark import Token
 
 from derive.errors import InputError
-from derive.formula.builder import Builder
-from derive.formula.faults import Fault, located_in
+from derive.formula.grammar.builder import Builder
+from derive.formula.grammar.faults import Fault, located_in
+from derive.formula.grammar.reading import Reading
+from derive.formula.grammar.shorthand import with_categories
+from derive.formula.grammar.sides import read_left, split_sides
+from derive.formula.grammar.syntax import Node, fault_at, kind, syntax_tree
+from derive.formula.grammar.tokens import tokenize
+from derive.formula.grammar.words import measured_against_x
 from derive.formula.limits import MAX_PARAMETERS, too_many_parameters
 from derive.formula.model import Given, Model, Source, symbol
 from derive.formula.names import spelled
-from derive.formula.reading import Reading
 from derive.formula.roles import Roles
-from derive.formula.shorthand import with_categories
-from derive.formula.sides import read_left, split_sides
-from derive.formula.syntax import Node, fault_at, kind, syntax_tree
-from derive.formula.tokens import tokenize
-from derive.formula.words import measured_against_x
 from derive.messages import say
 
 Names = Iterable[str | sp.Symbol] | None

@@ -10,7 +10,7 @@ from lark import Token
 
 from derive.errors import InputError
 from derive.formula.columns import Headers, same_but_for_spacing, typed
-from derive.formula.faults import Fault
+from derive.formula.grammar.faults import Fault
 from derive.formula.model import Given, Source
 from derive.formula.names import GREEK, category_of, is_letter, is_x, loose, stem_and_index
 from derive.messages import Message, say

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from derive.data.table import Floats, Indices
 from derive.errors import InputError
 from derive.fitting.inputs import inputs_of, some_rows
-from derive.fitting.splits import Split, rounding_noise
-from derive.fitting.sweep import Sweep
-from derive.fitting.validation import Comparison, Score
+from derive.fitting.judging.splits import Split, rounding_noise
+from derive.fitting.judging.sweep import Sweep
+from derive.fitting.judging.validation import Comparison, Score
 from derive.messages import say
 from derive.report.figures import draw_diagonal, input_title, label_observed
 from derive.report.marks import MOST_POINTS, dots, draw_points, frame, with_breaks

@@ -1,14 +1,14 @@
 """A derivation to take away: a handout, or an exercise sheet with its answers apart."""
 
 from derive.algebra.derivation import TITLE, explain
-from derive.algebra.handout import latex_document
 from derive.algebra.notation import equal
-from derive.algebra.printing import Style, markdown_document
+from derive.algebra.printing.handout import latex_document
+from derive.algebra.printing.markdown import Style, markdown_document
 from derive.algebra.steps import Part, Section, Step, result, step
 from derive.errors import InputError
 from derive.fitting.fit import Fit
-from derive.fitting.summary import findings, fitted_formula
-from derive.fitting.worked import data_step, worked
+from derive.fitting.judging.summary import findings, fitted_formula
+from derive.fitting.teaching.worked import data_step, worked
 from derive.formula.model import Model
 from derive.messages import say
 

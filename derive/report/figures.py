@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from derive.data.table import Floats
 from derive.errors import InputError
-from derive.fitting.bands import Band, Spread, determined_values
 from derive.fitting.inputs import Input, input_named, inputs_of, some_rows, variables_at
+from derive.fitting.judging.bands import Band, Spread, determined_values
 from derive.fitting.result import Fit
 from derive.formula.model import Model, symbol
 from derive.formula.text import to_text

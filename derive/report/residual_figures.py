@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from scipy.special import ndtri
 
 from derive.errors import InputError
-from derive.fitting.diagnostics import Diagnosis, diagnose
 from derive.fitting.inputs import input_named, inputs_of
+from derive.fitting.judging.diagnostics import Diagnosis, diagnose
+from derive.fitting.judging.splits import rms
 from derive.fitting.result import Fit
-from derive.fitting.splits import rms
 from derive.messages import say
 from derive.report.figures import input_title, name_levels, response_title
 from derive.report.marks import MOST_POINTS, draw_points

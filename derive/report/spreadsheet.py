@@ -8,8 +8,8 @@ import pyarrow as pa
 from pyarrow import compute, csv
 
 from derive.data.table import Column, write_cell
-from derive.fitting.bands import Band, Spread
-from derive.fitting.intervals import in_original_units
+from derive.fitting.judging.bands import Band, Spread
+from derive.fitting.judging.intervals import in_original_units
 from derive.fitting.result import Fit
 from derive.messages import format_number, say
 from derive.report.figures import response_title

@@ -18,7 +18,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 from mpl_toolkits.mplot3d import Axes3D
 
-from derive.fitting.rounding import powers_of_ten
+from derive.fitting.judging.rounding import powers_of_ten
 from derive.messages import format_number
 
 RESIDUAL_GREEN = "#21a453"

@@ -15,8 +15,8 @@ import sympy as sp
 
 from derive.algebra.cost import Convention
 from derive.algebra.letters import letters
-from derive.algebra.linearity import check
 from derive.algebra.notation import DOTS
+from derive.algebra.verdict.linearity import check
 
 mp = mpmath.MPContext()
 mp.dps = 60

@@ -4,8 +4,8 @@ import pytest
 import sympy as sp
 
 from derive import InputError, check_derivative, explain, parse
-from derive.algebra.marking import hints
-from derive.fitting.exercises import quiz
+from derive.algebra.marking.derivative import hints
+from derive.fitting.teaching.exercises import quiz
 from derive.formula.text import to_text
 
 RIGHT = r"""

@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 
 from derive import check, parse
-from derive.algebra.remarks import as_text
+from derive.algebra.verdict.remarks import as_text
 from derive.messages import say
 from tests.algebra import formulas
 

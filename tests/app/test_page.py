@@ -3,7 +3,7 @@ import random
 import pytest
 
 from derive.algebra import derivation
-from derive.app import data_panel
+from derive.app.data import panel as data_panel
 from derive.app.page import TABS
 from derive.data.examples import EXAMPLES
 from tests.app.visitor import address, checked, follow, visit, words

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.polynomial import Polynomial
 
 import derive
-from derive.fitting.splits import split
+from derive.fitting.judging.splits import split
 from derive.report.style import DPI, SIZE, to_bytes
 from tests.benchmarks.harness import Row, duration, race
 

@@ -4,7 +4,7 @@ import pytest
 import streamlit
 
 import derive
-from derive.algebra.printing import Style
+from derive.algebra.printing.markdown import Style
 from derive.algebra.steps import walk
 from derive.app.derivation_tab import MARK
 from derive.app.voice import inert

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from derive.data.examples import EXAMPLES
-from derive.fitting.descent import survey
-from derive.fitting.descent_starts import typed_start
-from derive.fitting.descent_surface import frame
+from derive.fitting.descent.runs import survey
+from derive.fitting.descent.starts import typed_start
+from derive.fitting.descent.surface import frame
 from solvers import GradientDescent
 from tests.browser.driver import PHONE
 

@@ -1,5 +1,5 @@
 from derive import parse
-from derive.fitting.exercises import descent_step, quiz
+from derive.fitting.teaching.exercises import descent_step, quiz
 from tests.browser.driver import PHONE
 
 

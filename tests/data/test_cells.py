@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from derive.data import grid
+from derive.data.files import grid
 from derive.data.options import AmbiguousError
 from derive.data.reader import read_table
 from derive.errors import InputError

@@ -5,7 +5,7 @@ import pytest
 
 from derive import check, fit
 from derive.data.examples import EXAMPLES
-from derive.fitting.diagnostics import diagnose
+from derive.fitting.judging.diagnostics import diagnose
 from solvers import LevenbergMarquardt
 
 REJECTED = {"power", "sine", "tied", "squared"}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from derive.data import regular
+from derive.data.files import regular
 from derive.data.options import Options
 from derive.data.reader import read_table
 from derive.errors import InputError

@@ -5,7 +5,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from derive.data import workbook
+from derive.data.files import workbook
 from derive.data.options import AmbiguousError
 from derive.data.reader import read_table
 from derive.errors import InputError

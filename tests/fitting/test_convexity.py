@@ -3,8 +3,8 @@ import pytest
 
 import derive
 from derive.data.reader import as_table
-from derive.fitting.convexity import witness
-from derive.fitting.nonlinear import nonlinear_problem
+from derive.fitting.descent.convexity import witness
+from derive.fitting.nonlinear.fit import nonlinear_problem
 from derive.fitting.observations import observe
 
 X = np.linspace(0.5, 6, 30)

@@ -3,13 +3,13 @@ import pytest
 
 from derive.data.examples import EXAMPLES
 from derive.errors import InputError
-from derive.fitting import descent_sizes
-from derive.fitting.descent import DRAWN_ROWS, survey
-from derive.fitting.descent_rates import expected_steps, preset_rates, scaling_compared
-from derive.fitting.descent_starts import random_start, spread_starts, start_at, typed_start
-from derive.fitting.descent_story import why_it_stopped
-from derive.fitting.descent_surface import ASPECT, default_axes, frame, parabolas
-from derive.fitting.descent_valleys import compare_ends, convexity, descend_smoothly
+from derive.fitting.descent import sizes as descent_sizes
+from derive.fitting.descent.rates import expected_steps, preset_rates, scaling_compared
+from derive.fitting.descent.runs import DRAWN_ROWS, survey
+from derive.fitting.descent.starts import random_start, spread_starts, start_at, typed_start
+from derive.fitting.descent.story import why_it_stopped
+from derive.fitting.descent.surface import ASPECT, default_axes, frame, parabolas
+from derive.fitting.descent.valleys import compare_ends, convexity, descend_smoothly
 from solvers import GradientDescent, Status
 from tests import strd
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import derive
-from derive.fitting.diagnostics import diagnose
+from derive.fitting.judging.diagnostics import diagnose
 from solvers import LevenbergMarquardt
 
 # Anscombe (1973): four sets with one line and one R².

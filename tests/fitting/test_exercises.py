@@ -3,8 +3,8 @@ import math
 import pytest
 
 from derive import InputError, parse
-from derive.algebra.printing import Style, markdown
-from derive.fitting.exercises import Blank, descent_step, design_row, quiz
+from derive.algebra.printing.markdown import Style, markdown
+from derive.fitting.teaching.exercises import Blank, descent_step, design_row, quiz
 
 
 def given(exercise, field):

@@ -1,7 +1,7 @@
 import pytest
 
 from derive.errors import InputError
-from derive.fitting.nonlinear_options import typed_bounds, typed_values
+from derive.fitting.nonlinear.options import typed_bounds, typed_values
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from derive.errors import InputError
 from derive.fitting.fit import fit
 from derive.fitting.observations import observe
-from derive.fitting.sample import sample_table
+from derive.fitting.teaching.sample import sample_table
 from derive.formula.parser import parse
 
 CASES = json.loads((Path(__file__).parents[1] / "cases" / "formulas.json").read_text("utf-8"))

@@ -12,9 +12,9 @@ from scipy.optimize import curve_fit
 from statsmodels.tools.eval_measures import rmse
 
 import derive
-from derive.fitting.diagnostics import diagnose
-from derive.fitting.intervals import predict
-from derive.fitting.statistics import estimates, quality
+from derive.fitting.judging.diagnostics import diagnose
+from derive.fitting.judging.intervals import predict
+from derive.fitting.judging.statistics import estimates, quality
 from solvers import LevenbergMarquardt
 from tests import strd
 

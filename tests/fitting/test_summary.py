@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import derive
-from derive.fitting.rounding import plus_minus, round_to_error, write
-from derive.fitting.summary import findings, fit_latex, fitted_formula, summary_text
+from derive.fitting.judging.rounding import plus_minus, round_to_error, write
+from derive.fitting.judging.summary import findings, fit_latex, fitted_formula, summary_text
 from solvers import LevenbergMarquardt
 
 

@@ -6,11 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 import derive
 from derive.data.examples import EXAMPLES
 from derive.data.reader import as_table
-from derive.fitting.rivals import propose_rivals
-from derive.fitting.sample import sample_table
-from derive.fitting.splits import split
-from derive.fitting.sweep import sweep_degrees
-from derive.fitting.validation import compare
+from derive.fitting.judging.rivals import propose_rivals
+from derive.fitting.judging.splits import split
+from derive.fitting.judging.sweep import sweep_degrees
+from derive.fitting.judging.validation import compare
+from derive.fitting.teaching.sample import sample_table
 from solvers import LevenbergMarquardt
 
 

@@ -4,8 +4,8 @@ import pytest
 
 import derive
 import solvers
-from derive.algebra.printing import Style, markdown
-from derive.fitting.worked import evaluate_at, worked
+from derive.algebra.printing.markdown import Style, markdown
+from derive.fitting.teaching.worked import evaluate_at, worked
 from derive.formula.evaluation import evaluated
 
 SMALL = {"x": [1, 2, 4], "y": [2, 3, 7]}

@@ -6,15 +6,15 @@ import pytest
 
 from derive.data.examples import EXAMPLES
 from derive.errors import InputError
-from derive.fitting.descent import survey
-from derive.fitting.descent_rates import preset_rates
-from derive.fitting.descent_sizes import Measure
-from derive.fitting.sample import sample_table
+from derive.fitting.descent.rates import preset_rates
+from derive.fitting.descent.runs import survey
+from derive.fitting.descent.sizes import Measure
+from derive.fitting.teaching.sample import sample_table
 from derive.formula.parser import parse
-from derive.report import descent_film
-from derive.report.descent_figures import plot_descent, plot_sizes
-from derive.report.descent_panels import panels
-from derive.report.descent_showing import showing_of
+from derive.report.descent import film as descent_film
+from derive.report.descent.figures import plot_descent, plot_sizes
+from derive.report.descent.panels import panels
+from derive.report.descent.showing import showing_of
 from derive.report.style import to_bytes
 from solvers import GradientDescent
 

@@ -7,7 +7,7 @@ from babel.messages.pofile import read_po
 
 import derive
 import solvers
-from derive.algebra.handout import latex_document
+from derive.algebra.printing.handout import latex_document
 from derive.algebra.steps import Part, step
 from derive.messages import LOCALES, say
 from derive.report.documents import document

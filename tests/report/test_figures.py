@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 import derive
-from derive.fitting.intervals import predict
-from derive.fitting.sweep import sweep_degrees
-from derive.fitting.validation import compare
+from derive.fitting.judging.intervals import predict
+from derive.fitting.judging.sweep import sweep_degrees
+from derive.fitting.judging.validation import compare
 from derive.report.compare_figures import plot_comparison, plot_degree, plot_sweep
 from derive.report.figures import picture_for, plot_effect, plot_fit
 from derive.report.marks import with_breaks

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import derive
-from derive.report.script import to_script
+from derive.report.script.program import to_script
 from solvers import GradientDescent, LevenbergMarquardt
 from tests import strd
 

@@ -3,7 +3,7 @@ import operator
 import numpy as np
 import pytest
 
-from solvers.double import Double
+from solvers.exact.double import Double
 from tests.exact import exactly
 
 

@@ -124,7 +124,7 @@ def test_many_parameters_with_a_column_far_from_zero():
 
 
 def test_a_huge_sparse_matrix_is_multiplied_in_halves(monkeypatch):
-    monkeypatch.setattr("solvers.matrix_free.HUGE", 1000)
+    monkeypatch.setattr("solvers.descent.matrix_free.HUGE", 1000)
     rng = np.random.default_rng(6)
     X, theta = sparse.random_array((4001, 900), density=0.01, rng=rng), rng.normal(size=900)
     solution = GradientDescent(rule="momentum").solve(LinearProblem(X, X @ theta))

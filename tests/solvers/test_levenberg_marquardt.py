@@ -5,9 +5,9 @@ import pytest
 from scipy.optimize import least_squares, lsq_linear
 
 from solvers import LevenbergMarquardt, LinearProblem, NonlinearProblem, ProblemError
-from solvers.nonlinear_problem import BLOCK
-from solvers.projection import project, triangle
-from solvers.search import starts
+from solvers.nonlinear.problem import BLOCK
+from solvers.nonlinear.projection import project, triangle
+from solvers.nonlinear.search import starts
 
 TRUTH = np.array([3.0, 0.7, 1.0])
 

@@ -1,0 +1,1 @@
+"""Steps as Markdown or as a LaTeX document."""

@@ -1,0 +1,1 @@
+"""Descents to watch: their runs, their predicted rates and their cost surface."""

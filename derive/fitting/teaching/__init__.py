@@ -1,0 +1,1 @@
+"""Numbers for a lesson: samples, worked examples and exercises."""

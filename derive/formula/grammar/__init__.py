@@ -1,0 +1,1 @@
+"""Text to an expression: notation, tokens, words, the syntax tree, then SymPy."""

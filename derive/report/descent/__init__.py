@@ -1,0 +1,1 @@
+"""A descent as pictures, and as frames for the player."""

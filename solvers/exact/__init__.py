@@ -1,0 +1,1 @@
+"""What keeps the normal equation's digits: extended precision, spent only where it is needed."""
