@@ -3,14 +3,15 @@ import pytest
 from tests.browser import driver
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def chromium():
+    """Not for the whole session: while Playwright runs, it holds the thread's event loop."""
     with driver.browser() as chromium:
         yield chromium
 
 
 @pytest.fixture(scope="session")
-def server(chromium):
+def server():
     with driver.serve() as server:
         yield server
 

@@ -21,9 +21,10 @@ def test_an_upload_gives_the_certified_parameters(app, name):
 
 def test_a_reload_and_the_back_button_lose_nothing(app):
     app.open().type_formula("p*x^2 + q").tab("Fit").click("Français")
-    before = app.text
+    main = app.page.locator('[data-testid="stMain"]')
+    before = app.page.url, main.inner_text()
     app.page.reload()
-    assert app.settle().text == before
+    assert (app.settle().page.url, main.inner_text()) == before
     app.type_formula("k*x").page.go_back()
     assert app.settle().formula_box.input_value() == "p*x^2 + q"
 
@@ -64,7 +65,8 @@ def test_markup_in_headers_cells_and_file_names_stays_text(app, tmp_path, server
     path.write_text("\n".join([f"{x},{y},note", *rows]))
     app.open(tab=tab).upload(path).type_formula(f"`{y}` = a*`{x}` + b")
     assert not app.page.locator('[data-testid="stAlertContentError"]').count()
-    assert not app.page.locator('[data-testid="stApp"] :is(a[href], b, img[src$="i.png"])').count()
+    markup = 'a[href]:not([data-testid="stSkipToContent"]), b, img[src$="i.png"]'
+    assert not app.page.locator('[data-testid="stApp"]').locator(markup).count()
     assert "<b>x</b>" in re.sub(r"[\u2060\u200b\n]", "", app.text)
 
 
