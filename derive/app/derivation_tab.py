@@ -1,20 +1,18 @@
 """The Derivation tab: every step, the results alone, or the same with the data's numbers."""
 
-from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
 from derive.algebra.derivation import MOST_WORKED, explain
-from derive.algebra.printing.markdown import Style, markdown, markdown_heading
-from derive.algebra.steps import Section, Step, headline
-from derive.app import settings, voice
+from derive.algebra.printing.markdown import Style, markdown_heading
+from derive.algebra.steps import Section, headline
+from derive.app import settings
 from derive.app.layout import fold
 from derive.app.scene import Scene
-from derive.app.voice import inert, input_errors, tr
+from derive.app.steps import page_style, show_steps, steps_area
+from derive.app.voice import input_errors, markdown, tr
 from derive.fitting.teaching.worked import evaluate_at, worked
-from derive.formula.latex import parameter_colours
 from derive.messages import Message, say
 
 VIEWS = {
@@ -27,16 +25,13 @@ UNFOLDED = settings.flag("der_all", False)
 SETTINGS = (VIEW, UNFOLDED)
 PARTIALS = 3  # the section that is open at first
 
-# The style sheet tints this box, so that one mark serves the light theme and the dark.
-MARK = r"\colorbox{transparent}{$\displaystyle %s$}"
-
 
 def show(scene: Scene) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.segmented_control(
             tr("View"),
             VIEWS,
-            format_func=lambda view: voice.markdown(VIEWS[view]),
+            format_func=lambda view: markdown(VIEWS[view]),
             key=VIEW.key,
             required=True,
             label_visibility="collapsed",
@@ -44,9 +39,8 @@ def show(scene: Scene) -> None:
         if VIEW.value == "steps":
             st.toggle(tr("Unfold all sections"), key=UNFOLDED.key)
         source = st.toggle(tr("LaTeX to copy"), key="_der_source")
-    st.html(Path(__file__).with_name("derivation.css"))
-    style = Style(scene.lang, parameter_colours(scene.model), MARK, inert, None, source)
-    with st.container(key="derivation"):
+    style = page_style(scene.model, source)
+    with steps_area():
         if VIEW.value == "numbers":
             _numbers(scene, style)
         else:
@@ -61,7 +55,7 @@ def _sections(scene: Scene, style: Style, every_step: bool) -> None:
     names = [theta.name for theta in scene.model.parameters]
 
     def body(number: int, section: Section) -> None:
-        _steps(section.steps, style)
+        show_steps(section.steps, style)
         if number == PARTIALS and every_step and len(names) > MOST_WORKED:
             label = tr("Show the steps for other parameters")
             st.multiselect(label, names, key=key, placeholder="", width=420)
@@ -76,10 +70,6 @@ def _sections(scene: Scene, style: Style, every_step: bool) -> None:
             body(number, section)
 
 
-def _steps(steps: Iterable[Step], style: Style) -> None:
-    st.markdown(markdown(steps, style))
-
-
 def _label(number: int, section: Section) -> Message:
     """A folded section still shows its main result."""
     if (result := headline(section)) is None:
@@ -91,13 +81,13 @@ def _numbers(scene: Scene, style: Style) -> None:
     if scene.verdict.is_linear:
         with input_errors():
             section = scene.remember("worked", lambda: worked(scene.exact_fit(), scene.cost))
-            _steps(section.steps, style)
+            show_steps(section.steps, style)
     st.markdown(f"#### {tr('The cost and its gradient, at values of your choice')}", anchors=False)
     theta = _typed_theta(scene, style)
     steps = scene.remember(
         "cost at", lambda: evaluate_at(scene.model, scene.table, theta, scene.cost), *theta.values()
     )
-    _steps(steps, style)
+    show_steps(steps, style)
 
 
 def _typed_theta(scene: Scene, style: Style) -> dict[str, float]:

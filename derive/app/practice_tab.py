@@ -1,23 +1,20 @@
 """The Practice tab: the student answers, and learns what was right and where it went wrong."""
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 
 import streamlit as st
 
 from derive.algebra.derivation import explain
 from derive.algebra.marking.derivative import check_derivative, hints
 from derive.algebra.notation import Together, equal, partial
-from derive.algebra.printing.markdown import Style, markdown
-from derive.algebra.steps import Step
-from derive.app import settings, voice
-from derive.app.derivation_tab import MARK
+from derive.algebra.printing.markdown import Style
+from derive.app import settings
 from derive.app.layout import fold, pick
 from derive.app.scene import Scene
-from derive.app.voice import inert, input_errors, tr
+from derive.app.steps import page_style, show_steps, steps_area
+from derive.app.voice import input_errors, markdown, tr
 from derive.fitting.teaching.exercises import Blank, Exercise, descent_step, design_row, quiz
-from derive.formula.latex import model_latex, parameter_colours
-from derive.formula.model import Model
+from derive.formula.latex import model_latex
 from derive.messages import say
 
 KINDS = {
@@ -37,13 +34,12 @@ def show(scene: Scene) -> None:
     st.pills(
         tr("Exercise"),
         KINDS,
-        format_func=lambda kind: voice.markdown(KINDS[kind]),
+        format_func=lambda kind: markdown(KINDS[kind]),
         key=KIND.key,
         required=True,
         label_visibility="collapsed",
     )
-    st.html(Path(__file__).with_name("derivation.css"))
-    with st.container(key="derivation"):
+    with steps_area():
         if KIND.value == "derivative":
             _derivative(scene)
             return
@@ -56,17 +52,13 @@ def show(scene: Scene) -> None:
         st.button(tr("Another one"), on_click=SEED.set, args=((SEED.value + 1) % MOST_SEEDS,))
 
 
-def _style(scene: Scene, model: Model) -> Style:
-    return Style(scene.lang, parameter_colours(model), MARK, inert, None)
-
-
 def _key(scene: Scene, *what: object) -> str:
     """A widget's key, which changes with the question so that no old answer stays."""
     return f"_pr_{hash((scene.model, scene.cost, KIND.value, *what))}"
 
 
 def _derivative(scene: Scene) -> None:
-    model, style = scene.model, _style(scene, scene.model)
+    model, style = scene.model, page_style(scene.model)
     board = explain(model, cost=scene.cost).board
     own = board.letters
     cost = equal(own.cost, board.cost(own.residual))
@@ -92,7 +84,7 @@ def _derivative(scene: Scene) -> None:
                 theta,
                 answer,
             )
-            (st.success if mark.correct else st.warning)(voice.markdown(mark.message))
+            (st.success if mark.correct else st.warning)(markdown(mark.message))
     _hints(scene, theta.name, style)
 
 
@@ -101,7 +93,7 @@ def _hints(scene: Scene, name: str, style: Style) -> None:
     shown = st.session_state.get(key, 0)
     steps = scene.remember("hints", lambda: hints(scene.model, name, scene.cost), name)
     if shown:
-        _write(steps[:shown], style)
+        show_steps(steps[:shown], style)
     st.button(
         tr("Next hint") if shown else tr("Give me a hint"),
         key="_pr_hint",
@@ -130,25 +122,21 @@ def _quiz(scene: Scene) -> None:
         st.warning(tr("Not this time."))
     reasons = (reason.message for reason in verdict.reasons)
     for message in (verdict.summary, *reasons, *verdict.notes):
-        st.markdown(voice.markdown(message))
+        st.markdown(markdown(message))
 
 
 def _exercise(scene: Scene, make: Callable[[], Exercise]) -> None:
     exercise = scene.remember("exercise", make, KIND.value, SEED.value)
-    style = _style(scene, exercise.model)
+    style = page_style(exercise.model)
     if exercise.model != scene.model:
         st.markdown(tr("Your model does not suit this exercise, so here is another:"))
         st.latex(model_latex(exercise.model, scene.lang))
-    _write(exercise.task, style)
+    show_steps(exercise.task, style)
     with st.container(horizontal=True):
         typed = [_blank(scene, blank, style) for blank in exercise.blanks]
     st.caption(tr("Three digits are enough. A calculation such as 14/15 will do."))
     _feedback(exercise, typed)
-    fold(_key(scene, SEED.value), say("Solution"), lambda: _write(exercise.solution, style))
-
-
-def _write(steps: Iterable[Step], style: Style) -> None:
-    st.markdown(markdown(steps, style))
+    fold(_key(scene, SEED.value), say("Solution"), lambda: show_steps(exercise.solution, style))
 
 
 def _blank(scene: Scene, blank: Blank, style: Style) -> str:

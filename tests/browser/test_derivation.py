@@ -6,7 +6,7 @@ import streamlit
 import derive
 from derive.algebra.printing.markdown import Style
 from derive.algebra.steps import walk
-from derive.app.derivation_tab import MARK
+from derive.app.steps import MARK
 from derive.app.voice import inert
 from derive.formula.latex import parameter_colours, to_latex
 from derive.formula.model import symbol
