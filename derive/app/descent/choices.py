@@ -12,9 +12,10 @@ from derive.app.settings import Setting
 from derive.errors import InputError
 from derive.fitting.descent.rates import preset_rates
 from derive.fitting.descent.runs import Run, Terrain
-from derive.fitting.descent.starts import random_start, read_number, spread_starts, typed_start
+from derive.fitting.descent.starts import random_start, spread_starts, typed_start
 from derive.fitting.descent.surface import default_axes, frame
 from derive.fitting.descent.valleys import descend_smoothly
+from derive.fitting.nonlinear.options import typed_number
 from derive.messages import Message, say
 from solvers import GradientDescent
 from solvers.exact.double import Array
@@ -133,7 +134,7 @@ def runs_of(terrain: Terrain, choices: Choices) -> tuple[tuple[Run, ...], list[M
 def _rate(terrain: Terrain, choices: Choices) -> float | None:
     if choices.rate in PRESETS:
         return preset_rates(terrain, choices.scale).get(choices.rate)
-    if (rate := read_number(choices.rate)) <= 0:
+    if (rate := typed_number(choices.rate)) <= 0:
         raise InputError(say("The learning rate must be above 0: type another, or use the slider."))
     return rate
 
@@ -141,7 +142,7 @@ def _rate(terrain: Terrain, choices: Choices) -> float | None:
 def _tolerance(choices: Choices) -> float | None:
     if not choices.tolerance.strip():
         return None
-    if (tolerance := read_number(choices.tolerance)) < 0:
+    if (tolerance := typed_number(choices.tolerance)) < 0:
         raise InputError(say("ε cannot be negative: type 0 or more, or leave it empty."))
     return tolerance
 

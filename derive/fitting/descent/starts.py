@@ -1,17 +1,14 @@
 """Where a descent starts: at zero, at random, at typed values, or at a place on the map."""
 
-import re
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from derive.errors import InputError
 from derive.fitting.descent.runs import Terrain
 from derive.fitting.descent.surface import Window
 from derive.fitting.judging.rounding import significant
-from derive.fitting.nonlinear.options import read_start
+from derive.fitting.nonlinear.options import read_start, typed_values
 from derive.formula.model import Model
-from derive.messages import format_number, say
+from derive.messages import format_number
 from solvers.exact.double import Array
 
 CANDIDATES = 12  # for each start on a rejected model's map
@@ -37,29 +34,9 @@ def spread_starts(window: Window, count: int, seed: int = 0) -> Array:
     return starts if len(starts) else window.terrain.lowest.theta[None]
 
 
-def read_number(text: str) -> float:
-    """A finite number as typed, with a decimal point or comma."""
-    try:
-        number = float(text.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        number = np.nan
-    if not np.isfinite(number):
-        raise InputError(
-            say("“{text}” is not a number: type one such as 0.1 or 2e-5.", text=text[:40])
-        )
-    return number
-
-
 def typed_start(model: Model, text: str) -> Array:
     """Read `a = 1; b = 2.5`. A parameter that is left out starts at 0."""
-    entries = [
-        entry.rpartition("=") for entry in re.split(r";|,(?=[^,;]*=)", text) if entry.strip()
-    ]
-    if not all(name.strip() for name, _, _ in entries):
-        raise InputError(
-            say("Type each start with its name, as in {name} = 1.", name=model.parameters[0].name)
-        )
-    values = read_start(model, {name.strip(): read_number(v.strip()) for name, _, v in entries}, {})
+    values = read_start(model, typed_values(text), {})
     return np.array([values.get(j, 0.0) for j in range(len(model.parameters))])
 
 
