@@ -105,7 +105,5 @@ def test_a_random_walk_shows_no_exception_and_nothing_stale(seed):
         rng.choice([*_moves(page, rng)])()
         checked(page.run())
         fresh = follow(address(page))
-        # A fit of a rejected model is asked for by a click, which no link carries.
-        if "_nl_asked" not in page.session_state:
-            assert [e.value for e in page.latex] == [e.value for e in fresh.latex], address(page)
+        assert [e.value for e in page.latex] == [e.value for e in fresh.latex], address(page)
         assert words(page.sidebar) == words(fresh.sidebar), address(page)

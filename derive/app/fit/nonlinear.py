@@ -19,25 +19,23 @@ from solvers import LevenbergMarquardt
 START = settings.text("nl_start")
 BOUNDS = settings.text("nl_bounds")
 FIXED = settings.text("nl_fixed")
-SETTINGS = (START, BOUNDS, FIXED)
+OPTIONS = (START, BOUNDS, FIXED)
+ASKED = settings.text("nl_asked")  # the formula that the button was pressed for
+SETTINGS = (*OPTIONS, ASKED)
 
-ASKED = "_nl_asked"  # the model and table that the button was pressed for
 LIMITED = "_nl_limited"  # the parameters that the settings were typed for
 
 
 def show(scene: Scene) -> Fit | None:
     if not _is_asked(scene):
-        st.session_state.pop(ASKED, None)
+        ASKED.set("")
         st.markdown(
             tr(
                 "The normal equation cannot fit this model. A search can: it needs no starting "
                 "values, but it cannot prove that its minimum is the lowest."
             )
         )
-        request = {ASKED: (scene.model, scene.table)}
-        st.button(
-            tr("Fit anyway"), type="primary", on_click=st.session_state.update, args=[request]
-        )
+        st.button(tr("Fit anyway"), type="primary", on_click=ASKED.set, args=(scene.model.text,))
     _options(scene)
     bar = st.empty()
     try:
@@ -63,27 +61,27 @@ def fitted(scene: Scene, progress: Callable[[float], object] | None = None) -> F
             progress=progress,
         )
 
-    typed = (setting.value for setting in SETTINGS)
+    typed = (setting.value for setting in OPTIONS)
     return scene.remember("nonlinear fit", search, *typed) if _is_asked(scene) else None
 
 
 def _is_asked(scene: Scene) -> bool:
-    return bool(st.session_state.get(ASKED) == (scene.model, scene.table))
+    return scene.model.text == ASKED.value
 
 
 def _options(scene: Scene) -> None:
     parameters = scene.model.parameters
     if st.session_state.get(LIMITED, parameters) != parameters:
-        for setting in SETTINGS:
+        for setting in OPTIONS:
             setting.set(setting.default)
     st.session_state[LIMITED] = parameters
     first, last = parameters[0].name, parameters[-1].name
     labels = tr("Starts"), tr("Bounds"), tr("Fixed values")
     examples = f"{first} = 1", f"{last} = 0:5", f"{last} = 2"
-    in_use = any(setting.value for setting in SETTINGS)
+    in_use = any(setting.value for setting in OPTIONS)
     with st.expander(tr("Starts, bounds and fixed values"), expanded=in_use):
         for column, label, setting, example in zip(
-            st.columns(3), labels, SETTINGS, examples, strict=True
+            st.columns(3), labels, OPTIONS, examples, strict=True
         ):
             hint = plain(say("For example, {text}", text=example))
             column.text_input(label, key=setting.key, placeholder=hint)
