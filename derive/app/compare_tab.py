@@ -7,7 +7,7 @@ from sympy import Add, Eq
 
 from derive.app import settings
 from derive.app.figure import show_figure
-from derive.app.layout import markdown_table, math_cell, pick
+from derive.app.layout import fold, markdown_table, math_cell, pick
 from derive.app.scene import Scene
 from derive.app.voice import inert, input_errors, markdown, tr
 from derive.errors import NotLinearError
@@ -52,7 +52,10 @@ def show(scene: Scene) -> None:
     typed = [line.strip() for line in FORMULAS.value.splitlines() if line.strip()]
     with results, input_errors():
         _formulas(scene, tuple(typed or proposed))
-    _degrees(scene)
+    inputs = inputs_of(observe(scene.model, scene.table))
+    if columns := [one.column for one in inputs if not one.tested]:
+        title = say("How flexible should a curve be? Try each polynomial degree")
+        fold("degrees", title, partial(_degrees, scene, columns))
 
 
 def _formulas(scene: Scene, others: tuple[str, ...]) -> None:
@@ -118,12 +121,7 @@ def _row(scene: Scene, score: Score) -> tuple[str, ...]:
     return math_cell(name), inert(training), f"**{inert(held_out)}**"
 
 
-def _degrees(scene: Scene) -> None:
-    inputs = inputs_of(observe(scene.model, scene.table))
-    columns = [one.column for one in inputs if not one.tested]
-    if not columns:
-        return
-    st.subheader(tr("How flexible should a curve be?"), anchor=False)
+def _degrees(scene: Scene, columns: list[str]) -> None:
     column = pick(tr("Fit polynomials in this variable alone"), columns, VARIABLE)
     run = partial(sweep_degrees, scene.model, scene.table, column, seed=SEED.value)
     with st.spinner(tr("Fitting…")):

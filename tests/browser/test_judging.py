@@ -6,6 +6,8 @@ from tests.browser.driver import PHONE
 
 LINE = Path(__file__).parents[1] / "cases" / "files" / "clean.csv"
 
+SWEEP = "How flexible should a curve be? Try each polynomial degree"
+
 
 def download(app, name):
     with app.page.expect_download() as started:
@@ -48,6 +50,7 @@ def test_a_rejected_formula_is_compared_only_on_request(app):
     assert (ranked.count(), app.text.count("is left out")) == (2, 2)
     app.click("Fit the nonlinear formulas too")
     assert (ranked.count(), app.text.count("is left out")) == (3, 1)
+    app.click(SWEEP)
     assert app.page.get_by_alt_text("The polynomial of degree 1").is_visible()
     app.page.get_by_role("slider").press("End")
     assert app.settle().page.get_by_alt_text("The polynomial of degree 12").is_visible()
@@ -60,5 +63,5 @@ def test_stale_link_settings_fall_back_and_nothing_overflows_a_phone(visit):
     main = app.page.locator('[data-testid="stMain"]')
     assert app.page.get_by_alt_text("The effect of x1").is_visible()
     assert main.evaluate("main => main.scrollWidth") <= PHONE["width"]
-    assert "Held-out error" in app.tab("Compare").text
+    assert "Held-out error" in app.tab("Compare").click(SWEEP).text
     assert main.evaluate("main => main.scrollWidth") <= PHONE["width"]

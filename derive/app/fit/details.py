@@ -34,6 +34,13 @@ def solvers(scene: Scene, exact: Fit, in_full: bool) -> None:
         _side_by_side(scene, (exact, descent), in_full)
         defaults = say("The descent scaled the features and chose its own learning rate.")
         st.markdown(" ".join(map(markdown, (defaults, explain_status(descent.solution)))))
+        if descent.solution.steps == 1:
+            st.caption(
+                tr(
+                    "Once scaled, this cost is a round bowl, where one step of the right length "
+                    "is enough. The Descent tab takes smaller ones."
+                )
+            )
     with picture:
         show_figure(scene, "cost", partial(plot_cost, descent), alt=say("The cost by step"))
     st.caption(f"{markdown(method.method)} {markdown(method.summary)}")
