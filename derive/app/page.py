@@ -1,5 +1,6 @@
 """The page from top to bottom: the address, the sidebar, the model, and the open tab."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,10 @@ SETTINGS: tuple[settings.Setting[Any], ...] = (
     *verdict_panel.SETTINGS,
     *(setting for _, tab in TABS.values() for setting in tab.SETTINGS),
 )
+
+# A drawn figure holds its pixels until a full collection, and those come more rarely as the heap
+# grows. With the libraries' own objects set aside they come often, and each is short.
+gc.freeze()
 
 
 def show() -> None:
