@@ -77,13 +77,15 @@ def _server(command: ArgumentParser, tr: Translate) -> None:
     command.add_argument("--no-browser", action="store_true", help=tr("do not open a browser"))
     command.add_argument(
         "--serve",
-        metavar="HOST",
+        metavar=tr("HOST"),
         help=tr("serve a class on this computer's name or address, in place of 127.0.0.1"),
     )
 
 
 def _model(command: ArgumentParser, tr: Translate) -> None:
-    command.add_argument("formula", help=tr("the model, in quotes, such as 'y = a x + b'"))
+    command.add_argument(
+        "formula", metavar=tr("FORMULA"), help=tr("the model, in quotes, such as 'y = a x + b'")
+    )
     for role, purpose in (
         ("variables", tr("names that the data gives, with commas between")),
         ("parameters", tr("names to fit, with commas between")),
@@ -95,6 +97,7 @@ def _lesson(command: ArgumentParser, tr: Translate) -> None:
     command.add_argument(
         "--cost",
         default="half_mean",
+        metavar=tr("NAME"),
         help=tr("cost convention: half_mean (the default), mean, half_sum or sum"),
     )
     command.add_argument(
@@ -105,14 +108,22 @@ def _lesson(command: ArgumentParser, tr: Translate) -> None:
 
 
 def _explain(command: ArgumentParser, tr: Translate) -> None:
-    command.add_argument("-o", "--output", type=Path, help=tr("write a .md or .tex file"))
+    command.add_argument(
+        "-o", "--output", type=Path, metavar=tr("FILE"), help=tr("write a .md or .tex file")
+    )
     command.add_argument("--brief", action="store_true", help=tr("give the results only"))
 
 
 def _fit(command: ArgumentParser, tr: Translate) -> None:
     add = command.add_argument
-    add("data", help=tr("a CSV file, a text file or a workbook"))
-    add("-o", "--output", type=Path, help=tr("write a .md, .tex, .py, .png or .svg file"))
+    add("data", metavar=tr("DATA"), help=tr("a CSV file, a text file or a workbook"))
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar=tr("FILE"),
+        help=tr("write a .md, .tex, .py, .png or .svg file"),
+    )
     add("--json", action="store_true", help=tr("print the result as JSON, in full precision"))
     add(
         "--solver",
@@ -140,8 +151,8 @@ def _descent(command: ArgumentParser, tr: Translate) -> None:
 def _file(command: ArgumentParser, tr: Translate) -> None:
     add = command.add_argument_group(tr("reading the data")).add_argument
     for name in "xy":
-        add(f"--{name}", metavar="HEADER", help=tr("the column that this name reads"))
-    add("--sheet", metavar="NAME", help=tr("the workbook's sheet"))
+        add(f"--{name}", metavar=tr("HEADER"), help=tr("the column that this name reads"))
+    add("--sheet", metavar=tr("NAME"), help=tr("the workbook's sheet"))
     add("--missing", action="append", default=[], metavar="CODE", help=tr("a missing-value code"))
     for name, purpose in (
         ("separator", tr("what stands between the cells")),
