@@ -16,7 +16,7 @@ def default_axes(table: Table, picked: Mapping[str, str]) -> dict[str, str]:
             if header not in axes.values():
                 axes.setdefault(name, header)
     usable = [header for header in table.headers if _holds_values(table, header)]
-    numbers = [header for header in reversed(usable) if table.time_scale(header) is None]
+    numbers = [h for h in reversed(usable) if not table.time_scale(h) and h not in table.questions]
     for name, headers in (("y", numbers), ("x", usable)):
         if free := [header for header in headers if header not in axes.values()]:
             axes.setdefault(name, free[0])

@@ -1,7 +1,8 @@
 """A DataFrame or a mapping of columns as a table. Columns of float64 are not copied."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterator, Mapping, Sized, ValuesView
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ def from_frame(frame: pd.DataFrame) -> Table:
 
 def from_mapping(mapping: Mapping[Any, Any]) -> Table:
     """Columns by name. A single value stands for a column that repeats it."""
+    _check_labels(mapping)
     given = dict(zip(distinct(map(_header, mapping)), map(_listed, mapping.values()), strict=True))
     lengths = {header: len(cells) for header, cells in given.items() if not _is_single(cells)}
     n = max(lengths.values(), default=1 if given else 0)
@@ -54,6 +56,24 @@ def from_mapping(mapping: Mapping[Any, Any]) -> Table:
     return Table(LazyColumns(given, column), range(1, n + 1))
 
 
+def _check_labels(mapping: Mapping[Any, Any]) -> None:
+    """Values are paired by position, which is wrong where their labels pair them otherwise."""
+    labels = {
+        _header(name): cells.index if isinstance(cells, pd.Series) else pd.Index([*cells])
+        for name, cells in mapping.items()
+        if isinstance(cells, pd.Series | Mapping)
+    }
+    for one, other in pairwise(labels):
+        if not labels[one].equals(labels[other]):
+            raise InputError(
+                say(
+                    "{names} label their rows differently: "
+                    "join them in a DataFrame, or give lists to pair them in order.",
+                    names=quoted([one, other]),
+                )
+            )
+
+
 def _header(label: object) -> str:
     parts = label if isinstance(label, tuple) else (label,)
     return " ".join(map(str, parts)).strip()
@@ -68,9 +88,8 @@ def _is_single(cells: object) -> bool:
 
 
 def _listed(cells: Any) -> Any:
-    if isinstance(cells, Mapping):
-        return [*cells.values()]
-    return [*cells] if isinstance(cells, Iterable) and not isinstance(cells, Sized) else cells
+    cells = cells.values() if isinstance(cells, Mapping) else cells
+    return [*cells] if isinstance(cells, Iterator | ValuesView) else cells
 
 
 def _column(header: str, cells: Any) -> Column:

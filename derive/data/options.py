@@ -32,6 +32,7 @@ CHOICES = {
         Choice("row", say("The first row holds names")),
         Choice("none", say("The first row holds data")),
         Choice("column", say("Each row is one series")),
+        Choice("shifted", say("The names start at the second column")),
     ),
     "decimal": (
         Choice(".", say("Decimal point, as in 1,234.5")),
@@ -80,10 +81,8 @@ def check_size(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise InputError(
             say(
-                "The table spans {rows} rows by {columns} columns, past the limit of {cells} "
-                "cells or {width} columns: keep only the part that you need.",
-                rows=rows,
-                columns=columns,
+                "The table reaches past the limit of {cells} cells or {width} columns: "
+                "keep only the part that you need, and clear any stray cell far from it.",
                 cells=MAX_CELLS,
                 width=MAX_COLUMNS,
             )

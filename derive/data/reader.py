@@ -52,8 +52,8 @@ def as_table(data: Any) -> Table:
     """A table from a table, a DataFrame, a mapping of columns, or whatever `read_table` takes."""
     if isinstance(data, Table):
         return data
-    if isinstance(data, pd.DataFrame):
-        return from_frame(data)
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return from_frame(data.to_frame() if isinstance(data, pd.Series) else data)
     if isinstance(data, Mapping):
         return from_mapping(data)
     if isinstance(data, np.ndarray) and data.dtype.names:

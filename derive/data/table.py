@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from derive.data.options import AmbiguousError
 from derive.data.timescale import TimeScale, time_scale, write_time
 from derive.errors import InputError
 from derive.messages import Message, say
@@ -53,13 +54,15 @@ class LazyColumns(Mapping[str, Column]):
 class Table:
     """Columns of equal length: float64, text (object), datetime64 or timedelta64.
 
-    A missing cell is NaN, None or NaT. `notes` say what was left out and why.
+    A missing cell is NaN, None or NaT. `notes` say what was left out and why. `questions` holds
+    the columns of dates that read two ways, which stay text until the reader is told the order.
     """
 
     columns: Mapping[str, Column]
     source_rows: Indices | range | None = None
     notes: tuple[Message, ...] = ()
     parent: "Table | None" = None  # whose time scales and categories this table shares
+    questions: Mapping[str, Message] = field(default_factory=dict)
     _scales: dict[str, TimeScale] = field(default_factory=dict, init=False)
 
     @property
@@ -86,7 +89,7 @@ class Table:
         if not isinstance(picked, slice) and not picked.size:
             picked = slice(0)
         columns = LazyColumns(self.columns, lambda header: self.columns[header][picked])
-        return Table(columns, self.rows[picked], self.notes).like(self)
+        return Table(columns, self.rows[picked], self.notes, questions=self.questions).like(self)
 
     def like(self, other: "Table") -> "Table":
         """This table, counting time as `other` does, which predictions must."""
@@ -97,6 +100,8 @@ class Table:
         cells = self._column(column)
         if equals is not None:
             return self._indicator(column, equals)
+        if column in self.questions:
+            raise AmbiguousError(self.questions[column], "day_first")
         if cells.dtype == object:
             raise self._not_numbers(column)
         scale = self.time_scale(column) if cells.dtype.kind in "Mm" else None

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from derive.data.axes import default_axes
 from derive.data.files import grid
 from derive.data.options import AmbiguousError
 from derive.data.reader import read_table
@@ -34,6 +35,7 @@ def column_of(*cells, **options):
         *[("($1,234.50)", -1234.5), ("$(12.50)", -12.5), ("-$5", -5), ("$-5", -5), ("12,- €", 12)],
         *[("R$ 5,5", 5.5), ("12.3%", 0.123), ("7 %", 0.07), ("-0,7%", -0.007), ("9.81 m/s²", 9.81)],
         *[("1,234E+03", 1234), ("1.5×10^3", 1500), ("2 x 10⁻³", 0.002), ("1e−2", 0.01)],
+        *[(" $ -   ", 0), ("-   €", 0), ("－１２．５", -12.5)],
         *[("inf", np.inf), ("-Infinity", -np.inf), ("\u200b12\u00a0", 12), ("5e-324", 5e-324)],
     ],
 )
@@ -92,7 +94,8 @@ def test_numbers_are_correctly_rounded(values):
     assert column_of(*(f"{c.replace('.', ',')} €" for c in cells), totals=False).tolist() == values
 
 
-def test_long_files_read_like_short_ones(monkeypatch):
+@pytest.mark.parametrize("marks", [",.", ".,"])
+def test_long_files_read_like_short_ones(marks, monkeypatch):
     rng = np.random.default_rng(0)
     cells = [
         repr(value)
@@ -102,6 +105,7 @@ def test_long_files_read_like_short_ones(monkeypatch):
     for row, cell in {300: "", 420: "n/a", 421: "nan", 610: "NaN"}.items():
         cells[row], expected[row] = cell, np.nan
     cells[750], expected[750] = "1,234.5", 1234.5
+    cells = [cell.translate(str.maketrans(",.", marks)) for cell in cells]
     monkeypatch.setattr(grid, "BLOCK", 64)
     np.testing.assert_equal(column_of(*cells), expected)
 
@@ -225,11 +229,20 @@ def test_spellings_of_a_clock_time(cell, seconds):
 def test_day_or_month_first():
     cells = ("01/02/2024", "01/03/2024")
     with pytest.raises(AmbiguousError, match="01/02/2024") as raised:
-        table_of(*cells)
+        table_of(*cells).take([1]).numbers("v")
     assert raised.value.option == "day_first"
+    assert [choice.value for choice in raised.value.choices] == [True, False]
     assert table_of(*cells, day_first=True).numbers("v").tolist() == [0, 29]
     assert table_of(*cells, day_first=False).numbers("v").tolist() == [0, 1]
     assert table_of(*cells, "13/03/2024").numbers("v").tolist() == [0, 29, 41]
+
+
+def test_dates_that_read_two_ways_do_not_stop_the_numbers():
+    table = read_table(b"a,b,day\n1,3,01/02/2024\n2,5,01/03/2024\n4,9,01/04/2024")
+    assert table.numbers("b").tolist() == [3, 5, 9]
+    assert table.numbers("day", "01/03/2024").tolist() == [0, 1, 0]
+    assert default_axes(table, {}) == {"x": "a", "y": "b"}
+    assert [*table.questions] == ["day"] and "day or the month" in str(table.notes[0])
 
 
 @pytest.mark.parametrize("cell", ["2024-02-30", "soon", "12:30", "17"])

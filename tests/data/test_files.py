@@ -88,6 +88,15 @@ SAVED = {
     "numbered rows": "#,size,price\n" + body("{i},{s},{p}"),
     "printed frame": "      size      price\n" + body("{i} {s:8.2f} {p:10.2f}"),
     "R's write.table": '"size" "price"\n' + body('"{i}" {s} {p}'),
+    "R with commas": '"size","price"\n' + body('"{i}",{s},{p}'),
+    "R's vectors": f"size <- c({str(SIZES)[1:-1]})\nprice <- c({str(PRICES)[1:-1]})\n",
+    "NumPy's arrays": f"size = np.array({SIZES})\nprice = np.array({PRICES})\n",
+    "savetxt with a comma in the header": "# size, price\n" + body("{s} {p}"),
+    "comments beside the data": "size price\n" + body("{s} {p}").replace("0.75\n", "0.75 # redo\n"),
+    "units, then comments": "size,price\nm²,€\nfloor area,as sold\n" + ROWS,
+    "rarer units": "size,price\nmol.L-1,mS/cm\n" + ROWS,
+    "settings under the names": "size,price\nGain,2.5\nDate,2024-01-04\nXYDATA\n" + ROWS,
+    "settings beside the units": "size,price,Start,\nSequence,Volt,-6e-3\n" + body("{s},{p},"),
     "R with tabs": "size\tprice\n" + body("{i}\t{s}\t{p}"),
     "total and mean": CLEAN + "TOTAL:,4282702\nMean,535337.75\n",
     "total with no label": CLEAN + ",4282702\n",
@@ -131,6 +140,8 @@ def test_ways_of_saving(way):
         body("‹{s} {p}›", ","),
         body("({s}, {p}),"),
         f"{str(SIZES)[1:-1]}\n{str(PRICES)[1:-1]}\n",
+        str([*zip(SIZES, PRICES, strict=True)]),
+        "[" + body(" [{s:8.2f} {p:10.2f}]").strip() + "]",
     ],
 )
 def test_columns_with_no_names_are_x_and_y(text):
@@ -179,6 +190,9 @@ def test_notes_and_row_numbers_follow_the_file():
         ("true,predicted", ("true", "predicted")),
         ("% fat,total", ("% fat", "total")),
         ("Pendulum, group B\nt,V", ("t", "V")),
+        ("Density, group B\nm,V", ("m", "V")),
+        ("Name:,Jane\nm,V", ("m", "V")),
+        ("# of rooms,price", ("# of rooms", "price")),
     ],
 )
 def test_headers_stay_as_written(header, expected):
@@ -218,6 +232,13 @@ def test_headers_with_spaces_over_spaced_columns(header, expected):
         ("north,1,2\nsouth,2,3\nnorth,4,7\neast,5,1\n", 4),
         ("x,y\n1,2\n", 1),
         ("name,x,y\nAda,1,2\nBob,3,4\nMax,2,9\nEve,3,5\n", 4),
+        ("name,h\nAda,160\nBob,180\nMax,170\nEve,150\n", 4),
+        ("state,a,b\nND,1,2\nNE,3,6\nSD,2,4\nTX,9,9\n", 4),
+        ("dose,level,y\n1,low,2\n3,high,6\n2,average,4\n", 3),
+        ("p,y,note\n1013.1,5.0001,\n1013.2,5.0002,\n1013.2,5.0003,max\n1013.1,5.0001,\n", 4),
+        ("id,x,y\nA,<LOD,<LOD\nB,1,2\nC,2,5\nD,3,7\n", 4),
+        ('x,y,address\n1,2,"Flat 2\n12, rue Haute"\n2,4,\n3,7,\n', 3),
+        ("Lab 3\ny t site\n-437,7 - east\n1070,0 3087 east\n848,6 4046 west\n", 3),
         ("x,y,,\n1,2,,mean\n2,4,,5.25\n3,7,,\n4,8,,\n", 4),
     ],
 )
@@ -238,6 +259,9 @@ def test_no_row_of_data_is_lost(text, rows):
         ),
         ("n,y\nShell,1\nEni,2\nBP,4\nTotal,3\n", "totals", {True: [1, 2, 4], False: [1, 2, 4, 3]}),
         ("n,y\nA,1\nB,2\nC,4\nMin,1\nMax,4\n", "totals", {True: [1, 2, 4]}),
+        ("x,y\n1,2\n2,4\n3,7\n\n6,13\n", "totals", {True: [2, 4, 7], False: [2, 4, 7, 13]}),
+        ("0,1\n0.5,2.5\n1.0,4.0\n", "header", {"row": [2.5, 4], "none": [1, 2.5, 4]}),
+        (",450,520\n0.5,1,2\n1.5,3,4\n", "header", {"row": [2, 4]}),
         ("dose,7\n1,2\n2,5\n", "header", {"row": [2, 5], "none": [7, 2, 5]}),
         ("land,2023,2024\nA,1.5,2\nB,2,3\nC,1,4\n", "header", {"row": [2, 3, 4]}),
     ],
@@ -260,6 +284,8 @@ def test_a_file_that_reads_two_ways_asks(text, option, answers):
         ("size,price\n" + body("‹{s},{p}›".replace("},{", "}›,‹{"), ","), "Row 2 splits into 4"),
         (CLEAN.replace("1210.5", "1,210.5"), "Row 9 splits into 3"),
         (ROWS.replace("1210.5", "1,210.5"), "Row 8 splits into 3"),
+        ("x y\n1 2\n2 4 redo this one\n3 7\n", "Row 3 splits into 5"),
+        ('"x","y"\n"a",1,5\n"b",2,5\n"c",3,5\n', "Row 2 splits into 3"),
         ("x y z\n1 2 3\n4 6\n7 8 9\n2 2 2\n", "Row 3 splits into 2"),
         ('x,y,note\n1,2,"big\n2,3,a\n3,4,b"\n4,5,c\n', "quotation mark opens in row 2"),
         ('x,y,note\n1,2,a\n2,3,"b\n3,4,c\n', "quotation mark opens in row 3"),
@@ -284,6 +310,38 @@ def test_a_mistyped_row_is_named_and_not_dropped(wrong, row, column, above):
     text = f"size,price\n{above}{wrong}\n{'' if above == ROWS else BOTTOM}"
     with pytest.raises(InputError, match=f"Row {row + above.count(chr(10))} of “{column}” holds"):
         read_table(text.encode()).numbers(column)
+
+
+@pytest.mark.parametrize(
+    ("text", "x"),
+    [
+        ("k,x\nTotal,7\nA,1\nB,2\nC,4\n", [1, 2, 4]),
+        ("k,x\nA,1\nB,2\nC,4\nAll,7\n", [1, 2, 4]),
+        ("k,x\nA,1\nB,2\nC,6\nMean,3\nSD,2.6\n", [1, 2, 6]),
+        ("k,x\nA,1\nA,2\nA Total,3\nB,4\nB,1\nB Total,5\nGrand Total,8\n", [1, 2, 4, 1]),
+        ('"x" "y"\n"3" 1 2\n"7" 2 5\n"9" 4 6\n', [1, 2, 4]),
+        ('"x"\t"kind"\n"1"\t5.1\t"a"\n"2"\t4.9\t"b"\n', [5.1, 4.9]),
+        ("time x\n2024-03-05 10:00:00 1.5\n2024-03-05 11:00:00 2.5\n", [1.5, 2.5]),
+        ("time in s 0 1 2 3\nx 1.5 2.5 4.5 7\n", [1.5, 2.5, 4.5, 7]),
+        ("10:15:00.100 -> x,y\n10:15:01.100 -> 1,5\n10:15:02.100 -> 2,7\n", [1, 2]),
+    ],
+)
+def test_the_right_values_stand_under_a_name(text, x):
+    assert read_table(text.encode()).numbers("x").tolist() == x
+
+
+@pytest.mark.parametrize("rows", ["3\t1\t2\n7\t2\t5\n", "1\t1\tok\n2\t2\tok\n"])
+def test_one_name_too_few_asks_which_column_lacks_it(rows):
+    data = f"x\ty\n{rows}".encode()
+    with pytest.raises(AmbiguousError, match=r"(?s)header='row'.*header='shifted'"):
+        read_table(data)
+    assert read_table(data, header="shifted").numbers("x").tolist() == [1, 2]
+    assert read_table(data, header="row").numbers("y").tolist() == [1, 2]
+
+
+def test_a_total_that_does_not_add_up_is_pointed_out():
+    table = read_table(b"k,x\nTotal,9\nA,1\nB,2\nC,4\n")
+    assert len(table) == 4 and "Row 2 (“Total, 9”) is kept" in str(table.notes[0])
 
 
 def test_a_second_table_with_other_names_is_not_joined():

@@ -18,6 +18,7 @@ from derive.errors import InputError
         [True, None, False],
         [Decimal(1), pd.NA, np.int8(0)],
         ["1", "", "0.0"],
+        {"a": 1, "b": None, "c": 0}.values(),
         [1, "n/a", "0"],
         np.ma.masked_equal([1, 7, 0], 7),
         np.array([[1], [np.nan], [0]], np.float32),
@@ -96,6 +97,7 @@ def test_headers_become_distinct_text():
 def test_a_named_index_is_a_column():
     frame = pd.DataFrame({"year": [2001, 2002], "y": [1, 2]}).set_index("year")
     assert as_table(frame).numbers("year").tolist() == [2001, 2002]
+    assert as_table(frame["y"]).headers == ("year", "y")
 
 
 def test_single_values_repeat_and_iterators_are_read():
@@ -110,6 +112,8 @@ def test_single_values_repeat_and_iterators_are_read():
         ({"x": [1, 2, 3], "y": [1, 2]}, "3 values, but not “y”"),
         ({"x": [[1, 2], [3, 4]]}, "one real number"),
         ({"x": [[1, 2], [3]]}, "one real number"),
+        ({"x": pd.Series([1, 2]), "y": pd.Series([5, 3], [1, 0])}, "label their rows differently"),
+        ({"x": {"a": 1, "b": 2}, "y": {"b": 5, "a": 3}}, "label their rows differently"),
         ({"x": [1j, 2]}, "one real number"),
         ({"y": [1]}, "no column “x”: choose among “y”"),
         ([[1, 2]], "Give the data as"),

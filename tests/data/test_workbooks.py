@@ -1,5 +1,7 @@
 import datetime
 import io
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -56,6 +58,47 @@ def test_typed_cells():
         numbers, [[0, 3, 4], [9, 15, 20], [0, 10, 15], [1, 0, 0], [1.5, np.nan, 2.125]]
     )
     assert table.columns["code"].tolist() == ["12", "b", "c"]
+
+
+def test_old_excel():
+    """Written by xlwt: a merged title, dates, times, durations, an error, and an empty sheet."""
+    table = read_table(Path(__file__).with_name("trial.xls"))
+    assert table.rows.tolist() == [4, 5, 6, 7]
+    np.testing.assert_allclose(
+        [table.numbers(header) for header in ("jour", "heure", "dur", "x", "ok", "err")],
+        [
+            *([0, 1, 2, 3], [0, 1, 2, 3], [0, 14.4, 28.8, 43.2]),
+            *([1.234, 2.468, 6.17, 12.34], [1, 0, 1, 0], [0, np.nan, 2, 3]),
+        ],
+    )
+
+
+def ods(*rows):
+    """Each row is how often it repeats, and the attributes of its cells."""
+    sheet = "".join(
+        f'<table:table-row table:number-rows-repeated="{times}">'
+        + "".join(f"<table:table-cell {cell}/>" for cell in cells)
+        + "</table:table-row>"
+        for times, *cells in rows
+    )
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="A">{sheet}</table:table>')
+    return file.getvalue()
+
+
+def test_open_document():
+    number = 'office:value-type="float" office:value="{}"'.format
+    hours = 'office:value-type="time" office:time-value="PT{}H30M00S"'.format
+    blanks = 'table:number-columns-repeated="{}"'.format
+    rows = [(1, hours(f"{h:02}"), number(h / 8), blanks(16_382)) for h in (2, 14, 28)]
+    table = read_table(ods(*rows, (1_048_573, blanks(16_384))))
+    assert table.numbers("x").tolist() == [2.5, 14.5, 28.5]
+    assert table.numbers("y").tolist() == [0.25, 1.75, 3.5]
+    with pytest.raises(InputError, match="past the limit"):
+        read_table(ods(*rows, (90_000, blanks(1024)), (1, blanks(1000), number(1))))
 
 
 def test_whole_lines_in_one_column():

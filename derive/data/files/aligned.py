@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from derive.data.files.spelling import TEXT, VALUE, spell
+from derive.data.files.spelling import TEXT, TIME, VALUE, spell
+from derive.data.options import check_size
 
-_WORD = re.compile(r'"[^"]*"|[^ \t]+')
+_WORD = re.compile(r'"[^"]*"(?![^ \t])|[^ \t]+')
 _PHRASE = re.compile(r"[^ \t]+(?: [^ \t]+)*")
 _NAME_AND_UNIT = re.compile(r"[^ \t]+(?: ?[(\[][^()\[\]]{0,40}[)\]]| / [^ \t]+)?")
 
@@ -22,6 +23,14 @@ def at_spaces(line: str) -> list[str]:
 def at_gaps(line: str) -> list[str]:
     """Split at tabs and at runs of spaces, so that a single space stays inside its cell."""
     return _PHRASE.findall(line)
+
+
+def at_values(line: str) -> list[str]:
+    """Split at spaces, but not between words, as in New York, nor between a date and its time."""
+    if _is_words(line):
+        return at_spaces(line)
+    runs = groupby(at_spaces(line), lambda word: spell(word).kind & (TEXT | TIME))
+    return [cell for joined, run in runs for cell in ([" ".join(run)] if joined else run)]
 
 
 def with_tabs(text: str, width: int, model: str) -> str:
@@ -36,24 +45,26 @@ def with_tabs(text: str, width: int, model: str) -> str:
 
 
 def _mend(line: str, width: int, model: str) -> str:
+    check_size(1, len(at_spaces(line)))
     line = re.sub(r"^([ \t]*(?:#|//))[#/ \t]*", r"\1", line)
     for cells in _readings(line, width, model):
         if len(cells) == width:
             return "\t".join(cell.replace("\t", " ") for cell in cells)
     cells = at_spaces(line)
-    prose = 2 * sum(bool(spell(cell).kind & VALUE) for cell in cells) <= len(cells)
+    values = [bool(spell(cell).kind & VALUE) for cell in cells]
+    prose = 2 * sum(values) <= len(cells) and not all(values[: max(2, width)])
     return (" " if prose and len(cells) > width else "\t").join(c.replace("\t", " ") for c in cells)
 
 
 def _readings(line: str, width: int, model: str) -> Iterator[list[str]]:
     yield at_spaces(line)
+    yield at_spaces(re.sub(r"(?<=\d)[ \t]+#.*", "", line))
     yield at_gaps(line)
     yield _NAME_AND_UNIT.findall(line)
     yield at_spaces(re.sub(r"^[ \t]*(?:%|\w+:) ", "", line)) if _is_words(line) else []
     yield _by_position(line, width, model)
-    if any(spell(cell).kind & TEXT for cell in at_spaces(model)):  # New York 8.3
-        runs = groupby(at_spaces(line), lambda word: spell(word).kind & TEXT)
-        yield [cell for text, run in runs for cell in ([" ".join(run)] if text else run)]
+    if any(spell(cell).kind & (TEXT | TIME) for cell in at_spaces(model)):
+        yield at_values(line)
 
 
 def _is_words(line: str) -> bool:

@@ -65,6 +65,10 @@ def _with_unit(cells: Cells, values: Floats) -> Read:
     return numbers, [say("“{column}” is in {unit}.", column=cells.name, unit=unit)]
 
 
+def read_words(cells: Cells) -> Column:
+    return _text(cells, np.zeros(len(cells.kinds), bool))[0]
+
+
 def _text(cells: Cells, strays: Mask) -> Read:
     encoded = pc.utf8_trim(cells.strings(), BLANKS).fill_null("").dictionary_encode()
     words, which = encoded.dictionary, encoded.indices.to_numpy()

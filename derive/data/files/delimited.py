@@ -22,9 +22,10 @@ from derive.messages import say
 TYPED = 20_000  # characters: nobody types more by hand
 _ITEMS = r"[-+.\d][-+.,;\deE \t]*+"
 _LIST = re.compile(
-    rf" *+(?=.*[:=(\[])(?:(?P<name>[^\W\d][\w ]*+)[:=]\s*+)?"
-    rf"(?:[(\[] *+(?P<bracketed>{_ITEMS})[)\]][,; ]*|(?P<items>{_ITEMS}))"
+    rf" *+(?=.*[:=(\[])(?:(?P<name>[^\W\d][\w ]*+)(?:[:=]|<-)\s*+)?"
+    rf"(?:(?:c|[a-z.]*array)?[(\[]++ *+(?P<bracketed>{_ITEMS})[)\]]++[,; ]*|(?P<items>{_ITEMS}))"
 )
+_STAMP = r"(?m)^(\d\d:\d\d:\d\d\.\d{3}) -> "
 
 Odd = dict[int, list[str]]  # rows with an unusual number of cells, by position
 
@@ -34,9 +35,10 @@ def read_text(text: str, separator: str | None = None) -> Grid:
     mark = SEPARATORS.get(separator or "")
     if declared := re.match(r'"?sep=([;,|\t])"?[ ;,]*(?=[\r\n])', text):  # Excel's hint
         mark, text = mark or declared[1], text[declared.end() :]
-    text = _without_punctuation(text)
+    text = _without_arrows(_without_punctuation(text), mark)
     mark, width, model = find_split(text, mark)
     check_size(1, width)
+    text = _with_corner(text, mark, width)
     delimiter = mark.strip(" ") or "\t"
     if mark == " ":
         text = aligned.with_tabs(text, width, model)
@@ -46,7 +48,7 @@ def read_text(text: str, separator: str | None = None) -> Grid:
     columns, odd = _split(text, delimiter, width, quoted)
     grid = from_strings(_splice(columns, odd) if odd else columns)
     if quoted:
-        _check_quotes(grid, delimiter)
+        _check_quotes(grid, delimiter, width)
     widths = np.full(grid.kinds.shape[1], width, np.intp) if odd else None
     if widths is not None:
         widths[[*odd]] = [*map(len, odd.values())]
@@ -57,9 +59,26 @@ def _without_punctuation(text: str) -> str:
     """Rewrite lists typed as `x = [1, 2]` or as pairs, and lines that all end in semicolons."""
     if ";" in text[:TYPED] and not re.search(r";[^;\r\n]", text[:TYPED]):
         text = re.sub(r"(?<!;);++(?![^\r\n])", "", text)
-    lines = text.splitlines() if len(text) < TYPED else []
+    lines = re.split(r"[\r\n]+|(?<=[)\]])[,; ]*+(?=[(\[])", text) if len(text) < TYPED else []
     if lines and all(not line.strip() or _LIST.fullmatch(line) for line in lines):
         return "\n".join(_LIST.sub(_as_row, line) for line in lines)
+    return text
+
+
+def _without_arrows(text: str, mark: str | None) -> str:
+    """The times that Arduino's monitor puts before each line become a column."""
+    if not re.search(_STAMP, text[:TYPED]):
+        return text
+    mark = find_split(re.sub(_STAMP, "", text[:TYPED]), mark).separator or "\t"
+    return re.sub(_STAMP, rf"\1{mark}", re.sub(rf"{_STAMP}(?!.*\b\d)", f"clock{mark}", text))
+
+
+def _with_corner(text: str, mark: str, width: int) -> str:
+    """R writes no name, and no separator, above its quoted row labels."""
+    names = re.match(r'("[^\r\n]*")\r?\n"[^"\r\n]*"[ \t,;]', text)
+    sure = mark != "," or "." in text[:TYPED]  # else the extra cell may come of a decimal comma
+    if mark and sure and names and len(split_at(mark, names[1])) == width - 1 > 1:
+        return f'""{mark}{text}'
     return text
 
 
@@ -124,14 +143,14 @@ def _splice(columns: list[pa.ChunkedArray], odd: Odd) -> list[pa.ChunkedArray]:
     return spliced
 
 
-def _check_quotes(grid: Grid, mark: str) -> None:
+def _check_quotes(grid: Grid, mark: str, width: int) -> None:
     """A quote left open takes the following rows into its cell, where they would be lost."""
     broken = pc.or_(*(pc.match_substring(grid.cells, end) for end in "\r\n"))
     for index in pc.indices_nonzero(broken).to_pylist():
         for line in grid.cells[index].as_py().splitlines()[1:]:
             cells = split_at(mark, line.replace('"', ""))
-            whole = len(cells) >= min(2, len(grid.kinds))
-            if whole and any(spell(cell).kind & NUMBER for cell in cells):
+            numbers = sum(bool(spell(cell).kind & NUMBER) for cell in cells)
+            if numbers > 1 or (numbers and len(cells) >= width):
                 raise _open_quote(index % grid.kinds.shape[1])
 
 

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from derive.data.files import spelling
-from derive.data.files.spelling import BLANKS, EITHER, MISSING, NUMBER, POINT, TEXT, Spelling
+from derive.data.files.spelling import BLANKS, COMMA, EITHER, MISSING, NUMBER, POINT, TEXT, Spelling
 from derive.data.table import Floats, Indices, shorten, write_cell
 
 Mask = NDArray[np.bool_]
@@ -23,6 +23,7 @@ Kinds = NDArray[np.uint16]
 
 BLOCK = 32_768  # cells read at once: one odd cell slows only its own block
 _TIMES_TEN = r" ?[x×*·] ?10(?:\^\(?([-+−]?\d+)\)?|([⁺⁻⁰¹²³⁴-⁹]+))"
+_DURATION = re.compile(r"^PT(\d+)H(\d\d)M([\d.]+)S$")
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ def from_objects(columns: Iterable[Sequence[object]]) -> Grid:
 def _as_text(cell: Any) -> str | None:
     if isinstance(cell, float):
         return None
+    if isinstance(cell, str):  # an ODS sheet gives a duration of a day or more in ISO form
+        return _DURATION.sub(r"\1:\2:\3", cell) if cell.startswith("PT") else cell
     if isinstance(cell, bool):
         return str(cell)
     if isinstance(cell, datetime.timedelta):
@@ -128,14 +131,22 @@ def shapes_of(cells: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
+def _with_points(cells: pa.Array) -> pa.Array:
+    valid, offsets, data = cells.buffers()
+    points = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b",", b".")))
+    return pa.StringArray.from_buffers(len(cells), offsets, points, valid, offset=cells.offset)
+
+
 def _read(cells: pa.Array) -> tuple[Kinds, Floats]:
     """Each cell's kind and its number. Arrow's conversion is correctly rounded."""
     probe = {spelling.spell(cell).kind for cell in cells[:12].to_pylist() if cell}
-    plain = probe <= {NUMBER, NUMBER | POINT, NUMBER | POINT | EITHER}
-    if plain and (NUMBER | POINT in probe or ord(".") not in _bytes(cells)[0]):
+    kind = next((NUMBER | mark for mark in (POINT, COMMA) if NUMBER | mark in probe), NUMBER)
+    if probe <= {NUMBER, kind, kind | EITHER} and (
+        kind & POINT or ord(".") not in _bytes(cells)[0]
+    ):
         with suppress(pa.ArrowInvalid):
-            values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-            kind = NUMBER | POINT if NUMBER | POINT in probe else NUMBER
+            plain = _with_points(cells) if kind & COMMA else cells
+            values = plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
             kinds = np.where(np.isnan(values), np.uint16(MISSING), np.uint16(kind))
             if cells.null_count:
                 kinds[cells.is_null().to_numpy(zero_copy_only=False)] = 0
@@ -145,7 +156,9 @@ def _read(cells: pa.Array) -> tuple[Kinds, Floats]:
 
 def _read_by_shape(cells: pa.Array) -> tuple[Kinds, Floats]:
     shapes, which = shapes_of(cells)
-    if re.search("[x×*·] ?99[⁺⁻⁰¹²³⁴-⁹^]", _bytes(shapes)[0].tobytes().decode()):
+    if re.search("[x×*·] ?99[⁺⁻⁰¹²³⁴-⁹^]|[０-９]", _bytes(shapes)[0].tobytes().decode()):
+        wide = pc.match_substring_regex(cells, "^[-+.,0-9－＋．，０-９]+$")
+        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
         cells = pc.replace_substring_regex(cells, _TIMES_TEN, r"e\1\2")
         shapes, which = shapes_of(cells)
     spelled = _spellings(shapes)

@@ -9,6 +9,7 @@ import numpy as np
 from derive.data.files.grid import Grid, Mask
 from derive.data.files.layout import Layout, count
 from derive.data.files.spelling import BLANKS, TEXT, VALUE
+from derive.data.options import CHOICES, AmbiguousError, Choice
 from derive.data.table import Floats, quoted
 from derive.errors import InputError
 from derive.messages import Message, say, say_count
@@ -28,13 +29,15 @@ def distinct(names: Iterable[str]) -> list[str]:
     return result
 
 
-def name_columns(grid: Grid, layout: Layout, keep: Mask) -> tuple[dict[str, int], list[Message]]:
+def name_columns(
+    grid: Grid, layout: Layout, keep: Mask, header: str | None
+) -> tuple[dict[str, int], list[Message]]:
     """Each header and its column in the grid."""
     used = np.flatnonzero(((grid.kinds != 0) & keep).any(1)).tolist()
     if layout.header is None:
         _check_widths(grid, layout, keep, None)
         return _default_names(used)
-    names, notes = _written_names(grid, layout, keep, used)
+    names, notes = _written_names(grid, layout, keep, used[-1], header)
     if empty := [
         names[column] for column in sorted({*range(len(names))} - {*used}) if names[column]
     ]:
@@ -62,14 +65,16 @@ def _default_names(used: list[int]) -> tuple[dict[str, int], list[Message]]:
 
 
 def _written_names(
-    grid: Grid, layout: Layout, keep: Mask, used: list[int]
+    grid: Grid, layout: Layout, keep: Mask, last: int, header: str | None
 ) -> tuple[list[str], list[Message]]:
     names = [_tidy(cell) for cell in grid.line(layout.start - 1)]
-    names[0] = re.sub(r"^(?:#+|//) *(?=\S)", "", names[0])
+    names[0] = re.sub(r"^(?:#+|//) *+(?!of |$)", "", names[0])
+    names = [name.removesuffix(",") for name in names] if grid.separator == " " else names
     named = max((column + 1 for column, name in enumerate(names) if name), default=0)
     # R and pandas print no name, and no separator, above the row labels.
-    short = grid.widths is not None and grid.widths[layout.start - 1] == named == used[-1]
-    if short and grid.separator != "," and _are_labels(grid, keep, used[-1]):
+    short = grid.widths is not None and grid.widths[layout.start - 1] == named == last
+    short = short and header is None and grid.separator != ","
+    if header == "shifted" or (short and _are_labels(grid, keep, last)):
         return ["", *names[:-1]], [say("The names are taken to start at the second column.")]
     _check_widths(grid, layout, keep, named)
     return names, []
@@ -85,8 +90,18 @@ def counts_rows(values: Floats) -> bool:
 
 
 def _are_labels(grid: Grid, keep: Mask, last: int) -> bool:
-    labels = (grid.kinds[0][keep] & TEXT).all() or counts_rows(grid.values[0][keep])
-    return bool(labels and grid.kinds[last][keep].all() and (grid.kinds[last][keep] & VALUE).any())
+    """Whether the column that lacks a name is the first rather than the last."""
+    first, ends = grid.values[0][keep], grid.kinds[last][keep]
+    plain = (grid.kinds[0][keep] & TEXT).all() or counts_rows(first)
+    if not ends.all() or not (plain or len(np.unique(first[first % 1 == 0])) == len(first)):
+        return False
+    if plain and (ends & VALUE).any():
+        return True
+    raise AmbiguousError(
+        say("There is one name too few, and the first or the last column may lack it: say which."),
+        "header",
+        (Choice("row", say("The names start at the first column")), CHOICES["header"][-1]),
+    )
 
 
 def _is_index(grid: Grid, column: int, name: str, keep: Mask) -> bool:

@@ -7,12 +7,16 @@ import numpy as np
 
 from derive.data.files.grid import Grid, Mask
 from derive.data.files.spelling import COMMENT, GARBLED, MISSING, TEXT, UNITS, VALUE
-from derive.data.options import AmbiguousError
+from derive.data.options import CHOICES, AmbiguousError
 from derive.data.table import Indices
 from derive.errors import InputError
 from derive.messages import say
 
 PREAMBLE = 2000  # rows searched for the names
+_MORE_UNITS = (  # those that head a column, but seldom follow a number
+    r"[µμmk]S|[nµμm]H|[µμn]T|[nµμm]C|k?Nm|Bq|cps|lx|°|deg ?[CF]|[Dd]egr[eé]e?s?|[Rr]adians?"
+    r"|(?i:a\.?u\.?|counts|amps?|newtons?|kelvins?|celsius)"
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,10 @@ def count(cells: Mask) -> Indices:
 
 def series_in_rows(grid: Grid) -> bool:
     """Whether each row is one series: a few long rows, each of one kind after its name."""
+    if grid.separator == " " and grid.widths is not None:
+        widths = grid.widths[count(grid.has(VALUE)) > 1]
+        if (widths != widths[:1]).any():  # nothing tells which values belong together
+            return False
     used = grid.kinds.any(1)
     rows = np.flatnonzero(count(grid.kinds != 0) > max(2, used.sum() // 2))
     if not 0 < np.count_nonzero(count(grid.has(VALUE)) > 1) <= len(rows) < used.sum():
@@ -79,7 +87,7 @@ def find_layout(grid: Grid, header: str | None) -> Layout:
         units = row + 1 if worded and _are_units(grid.line(row + 1)) else None
         return Layout(numeric, core, full, row, units, row + 1)
     first = int((value[numeric].any(0) & ~(comment & ~full)).argmax())
-    if header == "row":
+    if header in ("row", "shifted"):
         return Layout(numeric, core, full, first, None, first + 1)
     if header is None and _doubtful(grid, numeric, first):
         raise _ask(grid, first)
@@ -105,20 +113,32 @@ def _rows_of_names(grid: Grid, numeric: Mask, full: Mask, anchor: int) -> Indice
 
 def _header(grid: Grid, rows: Indices) -> int:
     """The last row of names, as those above are titles, unless it describes the one above."""
-    if len(rows) > 1 and rows[-1] - rows[-2] == 1:
-        upper = grid.line(rows[-2])
+    if len(rows) > 1 and rows[-1] - rows[-2] == 1 and not _is_title(grid, rows[-2]):
+        upper, lower = grid.line(rows[-2]), grid.line(rows[-1])
+        names, below = ([*filter(None, cells)] for cells in (upper, lower))
         # Neither a title split at its commas nor a setting and its value is three bare words.
         bare = len({*upper}) == len(upper) > 2 and not any(" " in cell for cell in upper)
-        if _are_units(grid.line(rows[-1])) or (bare and len(rows) == 2):
+        repeats = len({*below}) < len(below) == len({*names})
+        if _are_units(lower) or (len(rows) == 2 and (bare or repeats)):
             return int(rows[-2])
+        if len(rows) == 3 and rows[1] - rows[0] == 1 and _are_units(upper):  # then comments
+            return int(rows[0])
     return int(rows[-1])
+
+
+def _is_title(grid: Grid, row: int) -> bool:
+    """`Name:,Jane`, or `Density, group B` above a line with no space after its comma."""
+    second = grid.strings(min(1, len(grid.kinds) - 1))[row : row + 2]
+    spaced = [(cell or "").startswith(" ") for cell in second.to_pylist()]
+    return grid.text(0, row).endswith(":") or (grid.separator == "," and spaced == [True, False])
 
 
 def _are_units(cells: list[str]) -> bool:
     """All units, or half of them with one that is longer than a symbol such as m or V."""
-    cells = [re.sub(r"(?<=[a-z])(?:\^?[23]|\^?-[123]|⁻[¹²³])", "", c) for c in cells if c]
+    cells = [re.sub(r"(?<=[a-zL])(?:\^?[23]|\^?-[123]|⁻[¹²³])", "", c) for c in cells if c]
     cells = [re.sub(r"^(?:in|en) |^1?/|^#\s*", "", cell) for cell in cells]
-    pattern = rf"{UNITS}(?:[ .*]{UNITS})*|[(\[].*[)\]]|-|(?i:units?|unités?|a\.?u\.?|counts)"
+    unit = f"(?:{UNITS}|{_MORE_UNITS})"
+    pattern = rf"{unit}(?:[ .*/]{unit})*|[(\[].*[)\]]|-|(?i:units?|unités?)"
     units = [cell for cell in cells if len(cell) < 40 and re.fullmatch(pattern, cell)]
     plain = any(len(unit) > 1 or not unit.isalpha() for unit in units)
     return len(units) == len(cells) or (2 * len(units) >= len(cells) and plain)
@@ -132,7 +152,10 @@ def _doubtful(grid: Grid, numeric: Mask, row: int) -> bool:
     known = first[np.isfinite(first)]
     years = len(known) > 1 and np.isin(known, np.arange(1800, 2200)).all()
     counts = len(known) > 2 and known[0] in (0, 1) and (np.diff(known) == 1).all()
-    corner = len(known) > 1 and np.isnan(first[0]) and known[0] == 0 and known[1] == 1
+    corner = len(known) > 1 and not grid.kinds[numeric, row][0] and not np.isnan(rest[0]).any()
+    if len(first) == 2 and grid.line(row) == ["0", "1"]:  # pandas' names, if over its floats
+        below = range(row + 1, row + 1 + rest.shape[1])
+        return all("." in cell for under in below for cell in grid.line(under))
     alike = (np.isin(rest, np.arange(1800, 2200)) if years else rest == rest.round()).all(0).any()
     return bool(corner or ((years or counts) and not alike))
 
@@ -145,4 +168,5 @@ def _ask(grid: Grid, row: int) -> AmbiguousError:
             cells=grid.excerpt(row),
         ),
         "header",
+        (choice for choice in CHOICES["header"] if choice.value != "shifted"),
     )

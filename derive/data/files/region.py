@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from derive.data.files.columns import Cells, read_column
+from derive.data.files.columns import Cells, read_column, read_words
 from derive.data.files.decimals import settle
 from derive.data.files.grid import Grid, Mask
 from derive.data.files.headers import name_columns
 from derive.data.files.layout import find_layout
 from derive.data.files.rows import left_out, sort_rows
-from derive.data.files.totals import find_totals
-from derive.data.options import Options
+from derive.data.files.totals import find_totals, kept_totals
+from derive.data.options import AmbiguousError, Options
 from derive.data.table import Floats, Table
 from derive.errors import InputError
 from derive.messages import Message, say
@@ -26,12 +26,21 @@ class Region:
     notes: tuple[Message, ...]
 
     def table(self, day_first: bool | None) -> Table:
-        columns, notes = {}, [*self.notes]
+        columns, questions, notes = {}, {}, [*self.notes]
         for name, place in self.places.items():
             cells = Cells(self.grid, place, self.keep, name)
-            columns[name], remarks = read_column(cells, self.values[place], day_first)
+            try:
+                columns[name], remarks = read_column(cells, self.values[place], day_first)
+            except AmbiguousError as question:  # it can wait until the column is used
+                columns[name], questions[name] = read_words(cells), question.message
+                remarks = [
+                    say(
+                        "To use “{column}” as time, say whether the day or the month comes first.",
+                        column=name,
+                    )
+                ]
             notes += remarks
-        return Table(columns, np.flatnonzero(self.keep) + 1, tuple(notes))
+        return Table(columns, np.flatnonzero(self.keep) + 1, tuple(notes), questions=questions)
 
 
 def find_region(grid: Grid, options: Options) -> Region:
@@ -41,7 +50,8 @@ def find_region(grid: Grid, options: Options) -> Region:
     totals = find_totals(grid, layout, values, keep, options.totals)
     keep &= ~totals
     notes += left_out(grid, totals, say("a summary of other rows"))
+    notes += kept_totals(grid, keep) if options.totals is not False else []
     if not keep.any():
         raise InputError(say("There are no rows under the names: add some."))
-    places, naming = name_columns(grid, layout, keep)
+    places, naming = name_columns(grid, layout, keep, options.header)
     return Region(grid, keep, places, values, (*notes, *naming))

@@ -8,7 +8,7 @@ import io
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -58,8 +58,8 @@ def read_regular(content: Path | bytes, options: Options) -> Table | None:
         _require(grid.kinds.size * size_of(content) / len(head) < 2 * MAX_CELLS)
         _require(not series_in_rows(grid))
         region = find_region(grid, replace(options, totals=False))
-        first = _parse(io.BytesIO(head + tail), region)  # a footer fails here, and cheaply
-        _require(_agrees(first, region))
+        if tail:
+            _parse(io.BytesIO(head + tail), region)  # a footer fails here, and cheaply
         frame = _parse(content if isinstance(content, Path) else io.BytesIO(content), region)
         _require(frame.size <= MAX_CELLS)
         return _table(frame, region, options)
@@ -111,14 +111,15 @@ def _parse(file: Path | IO[bytes], region: Region) -> pd.DataFrame:
     return frame
 
 
-def _agrees(first: pd.DataFrame, region: Region) -> bool:
-    numbers = first.select_dtypes(float)
-    expected = region.values[numbers.columns][:, region.keep].T
-    return np.array_equal(numbers.to_numpy()[: len(expected)], expected, equal_nan=True)
+def _agrees(numbers: dict[Any, Column], region: Region) -> bool:
+    expected = region.values[[*numbers]][:, region.keep]
+    first = [column[: expected.shape[1]] for column in numbers.values()]
+    return np.array_equal(first, expected, equal_nan=True)
 
 
 def _table(frame: pd.DataFrame, region: Region, options: Options) -> Table:
     numbers = {place: cells.to_numpy() for place, cells in frame.items() if cells.dtype == float}
+    _require(_agrees(numbers, region))
     for place in {*frame.columns} - {*region.places.values()}:  # an index, or empty
         _require(counts_rows(numbers.pop(place)) if place in numbers else not frame[place].count())
     empty = _empty_rows(frame, [*numbers.values()], region.grid.separator)

@@ -58,6 +58,12 @@ def _reasons(grid: Grid, layout: Layout, filled: np.ndarray) -> Reasons:
     comment &= layout.numeric[0] | ~has_value | misplaced
     lone = (count(grid.kinds != 0) == 1) & (filled[layout.full].max() > 1)
     remark = words & ((misplaced & (lone | (position < first))) | (position > last))
+    if layout.core.sum() > 1:  # a second line of names may have settings beside it
+        remark[:first] |= (grid.kinds[layout.core, :first] & (TEXT | GARBLED) == TEXT).all(0)
+    # Settings that run on under the names end at a line of words, such as XYDATA.
+    settings = np.flatnonzero((words & misplaced)[layout.start : first]) + layout.start
+    if len(settings) and layout.header is not None:
+        remark[: settings[-1]] |= (misplaced & ~garbled)[: settings[-1]]
     # After a blank line, even a label with a number is a footer.
     gap = np.flatnonzero(filled[last:] == 0)
     if len(gap) and 4 * np.count_nonzero(filled[first:last] == 0) <= len(data):

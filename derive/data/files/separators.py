@@ -40,6 +40,7 @@ _WAYS: list[tuple[str, Callable[[str], list[str]]]] = [
     *((mark, partial(split_at, mark)) for mark in SEPARATORS.values() if mark != " "),
     (" ", aligned.at_spaces),
     (" ", aligned.at_gaps),
+    (" ", aligned.at_values),
     ("", lambda line: [line.strip('"')]),
 ]
 
@@ -89,6 +90,7 @@ def _try(mark: str, kinds: list[list[int]], lines: list[str], data: list[int]) -
     counted = usual if mark == " " else split
     score = sum(1 if any(k & GARBLED for k in kinds[i]) else 3 for i in counted)
     above = [kinds[i] for i in range(min(usual, default=0)) if _has_words(lines[i])]
+    above = [row for row in above if row and not row[0] & VALUE]  # not data with a cell missing
     suits = bool(above) and len(above[-1]) == width and any(kind & TEXT for kind in above[-1])
     return _Trial(Split(mark, width, lines[usual[0]] if usual else ""), score, suits)
 

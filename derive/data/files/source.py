@@ -22,7 +22,7 @@ Content = Path | bytes | str  # a file left on disk, a file's bytes, or its text
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 OTHER_FORMATS = re.compile(  # PDF, XML, HTML, JSON, and anything binary
-    r"\s*(?:%PDF|<(?i:\?xml|!doctype|html|table)|\{\s*\"|\[\s*[{\[])|(?s:.*)\0[^\0\s,;|]"
+    r"\s*(?:%PDF|<(?i:\?xml|!doctype|html|table)|\{\s*\"|\[\s*\{)|(?s:.*)\0[^\0\s,;|]"
 )
 
 

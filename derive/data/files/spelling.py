@@ -15,13 +15,15 @@ POINT, COMMA = 16, 32  # the decimal mark that a number shows
 EITHER = 64  # that mark could as well be grouping thousands
 UNIT = 128  # a number with a currency, a unit or a percent sign
 WORD = 256  # a missing value that could be a category: NA is also North America
-COMMENT, SUMMARY = 512, 1024
+COMMENT = 512
+SUMMARY = 1024  # the label of a statistic, such as Max. Two can be checked:
+TOTAL, MEAN = 4096, 8192
 GARBLED = 2048  # numbers run together, as when a line is split at the wrong mark, or <5
 VALUE = NUMBER | TIME
 
 BLANKS = " \t\r\n\x00\x1a\u00a0\u2007\u2009\u200b\u200e\u200f\u202a\u202c\u202f\u3000\ufeff"
 SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
-SHAPE_OF_TEXT = str.maketrans("012345678", "9" * 9)
+SHAPE_OF_TEXT = str.maketrans("012345678０１２３４５６７８９．", "9" * 19 + ".")
 
 _GAP = "[ \u00a0\u2007\u2009\u202f]"
 _CURRENCY = (
@@ -45,6 +47,8 @@ _NUMBER = (
 )
 _PLAIN_SIGNS = str.maketrans("−–‐‑－⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "------+0123456789")
 _INFINITY = f"(?i:{_SIGN}?(?:inf|infinity|∞))"
+_ZERO = f"(?P<lead>{_CURRENCY}){_GAP}*-|-{_GAP}*(?P<trail>{_CURRENCY})"  # as accountants write it
+_LABEL = "(?i:(?:(?:grand|sub|sous|overall|column)[- ]?)?(?:{})(?:[ :(=].*)?)"
 _WORDS = {
     MISSING | WORD: "(?i:na|nd|nc|nr|none|nil|unknown|blank|empty|[-−–—*])",
     MISSING: (
@@ -53,18 +57,24 @@ _WORDS = {
         "|#(?:n/[ad]|na|nv|[a-zà-ü/9]+[!?])|#{2,}|[-=_:+*~─═┼ ]{3,})"
     ),
     TEXT | COMMENT: "(?s:(?:#|//).*)",
-    TEXT | SUMMARY: (
-        "(?i:(?:(?:grand|sub|sous|overall|column)[- ]?)?(?:totals?|totaux|totale|totaal|sum|somme"
-        "|summe|suma|gesamt(?:summe|ergebnis)?|insgesamt|zwischensumme|mean|average|avg|moyenne"
-        "|mittelwert|durchschnitt|median|médiane|min(?:imum)?|max(?:imum)?|count|std|st ?dev|sd"
-        "|std[.]? dev[.]?|standard deviation|variance|écart[- ]type|σ|∑|合计|合計|总计|итого)"
-        "(?:[ :(=].*)?)"
+    TEXT | SUMMARY | TOTAL: _LABEL.format(
+        "totals?|totaux|totale|totaal|sum|somme|summe|suma|gesamt(?:summe|ergebnis)?"
+        "|insgesamt|zwischensumme|∑|(?-i:Σ)|合计|合計|总计|итого"
+    )
+    + "|(?i:.+ total)",
+    TEXT | SUMMARY | TOTAL | MEAN: "(?i:all|overall|ensemble)",
+    TEXT | SUMMARY | MEAN: _LABEL.format("mean|average|avg|moyenne|mittelwert|durchschnitt"),
+    TEXT | SUMMARY: _LABEL.format(
+        "median|médiane|min(?:imum)?|max(?:imum)?|count|std|st ?dev|sd|std[.]? dev[.]?"
+        "|standard deviation|variance|écart[- ]type|σ"
     ),
-    TEXT | GARBLED: "[-+.,;|<>≤≥~≈ \t]*9[-+9eE.,;|/ \t]*",
+    TEXT | GARBLED: "[-+.,;|<>≤≥~≈ \t]*9[-+9eE.,;|/ \t]*|< ?[A-Za-z]{2,3}",  # or <LOD
 }
 
 # Whatever this does not match is plain text. Both `re` and Arrow's engine can run it.
-NOTABLE = re.sub(r"\?P<\w+>", "?:", "|".join([_NUMBER, _INFINITY, dates.PATTERN, *_WORDS.values()]))
+NOTABLE = re.sub(
+    r"\?P<\w+>", "?:", "|".join([_NUMBER, _INFINITY, _ZERO, dates.PATTERN, *_WORDS.values()])
+)
 
 
 class Spelling(NamedTuple):
@@ -88,6 +98,8 @@ def _spell(shape: str) -> Spelling:
         return Spelling(0)
     if re.fullmatch(_INFINITY, shape):
         return Spelling(NUMBER, "-inf" if shape.translate(_PLAIN_SIGNS)[0] == "-" else "inf")
+    if zero := re.fullmatch(_ZERO, shape):
+        return Spelling(NUMBER | UNIT, "0", zero["lead"] or zero["trail"])
     if (match := re.fullmatch(_NUMBER, shape)) and (number := _number(match)):
         return number
     return Spelling(TIME if dates.read_shape(shape) else _word(shape))

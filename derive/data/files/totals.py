@@ -2,29 +2,30 @@
 
 import numpy as np
 
-from derive.data.files.grid import Grid, Mask
+from derive.data.files.grid import Grid, Kinds, Mask
 from derive.data.files.layout import Layout
-from derive.data.files.spelling import SUMMARY, VALUE
+from derive.data.files.spelling import MEAN, SUMMARY, TOTAL, VALUE
 from derive.data.options import AmbiguousError
 from derive.data.table import Floats
-from derive.messages import say
+from derive.messages import Message, say
 
-FEWEST_SUMMED = 4  # 1, 2, 3 and 1, 2, 3, 6 end in their sums by chance
+FEWEST_SUMMED = 4  # 1, 2, 3 and 1, 2, 3, 6 end in their sums by chance. Below a gap, two will do.
 
 
 def find_totals(
     grid: Grid, layout: Layout, values: Floats, keep: Mask, answer: bool | None
 ) -> Mask:
     """The summary rows among those kept. `answer` settles the last ones, which may be in doubt."""
-    labelled = keep & grid.has(SUMMARY).any(0)
-    found = labelled & grid.has(SUMMARY)[layout.core].any(0)  # no datum has a word for a number
-    found |= _confirmed(values[layout.numeric], keep & ~labelled, labelled)
+    labels = _labels(grid, keep)
+    labelled = labels != 0
+    found: Mask = labelled & grid.has(SUMMARY)[layout.core].any(0)  # a word in place of a number
     ordinary = np.flatnonzero(keep & ~labelled)
-    if not len(ordinary):
+    if not len(ordinary) or answer is False:
         return found
+    found |= _confirmed(values[layout.numeric], keep & ~labelled, labels)
     closing = ordinary[-1] + np.flatnonzero(labelled[ordinary[-1] :])
-    if answer is not None:
-        found[closing if len(closing) else ordinary[-1]] = answer
+    if answer:
+        found[closing if len(closing) else ordinary[-1]] = True
     elif found[closing].any():
         found[closing] = True
     elif len(closing) and not (labelled & ~found)[: ordinary[-1]].any():  # else it is a category
@@ -38,30 +39,58 @@ def find_totals(
     return found
 
 
+def kept_totals(grid: Grid, keep: Mask) -> list[Message]:
+    """A note on the first row that is kept although its label calls it a total."""
+    return [
+        say(
+            "Row {row} (“{cells}”) is kept as data: if it is a total, delete it.",
+            row=str(row + 1),
+            cells=grid.excerpt(row),
+        )
+        for row in np.flatnonzero(_labels(grid, keep) & TOTAL)[:1]
+    ]
+
+
+def _labels(grid: Grid, keep: Mask) -> Kinds:
+    """Each row's label. To the right of a value, “max” or “average” is a remark or a category."""
+    labels = np.zeros(len(keep), np.uint16)
+    rows = np.flatnonzero(keep & grid.has(SUMMARY).any(0))
+    kinds = grid.kinds[:, rows]
+    leading = np.bitwise_or.accumulate(kinds) & VALUE == 0
+    leading |= (kinds & TOTAL).astype(bool)
+    labels[rows] = np.bitwise_or.reduce(kinds * leading) & (SUMMARY | TOTAL | MEAN)
+    return labels
+
+
 def close_to(stated: Floats, computed: Floats) -> Mask:
     """Equal but for the rounding of a sheet's display."""
     return np.asarray(np.isclose(stated, computed, rtol=2e-4, atol=0))
 
 
-def _confirmed(values: Floats, data: Mask, labelled: Mask) -> Mask:
-    """The labelled rows that hold the sums or the means of their section, or of all rows above."""
-    found, rows = np.zeros_like(labelled), np.flatnonzero(labelled)
+def _confirmed(values: Floats, data: Mask, labels: Kinds) -> Mask:
+    """The rows that hold what their label says, of their section, the rows above, or all rows."""
+    found, rows = np.zeros_like(data), np.flatnonzero(labels)
     if not len(rows):
         return found
     stated, known = values[:, rows], data & np.isfinite(values)
-    sums, counts = np.where(known, values, 0).cumsum(1)[:, rows], known.cumsum(1)[:, rows]
-    for total, n in ((sums, counts), (np.diff(sums, prepend=0), np.diff(counts, prepend=0))):
-        for computed in (total, total / np.maximum(n, 1)):
-            agrees = close_to(stated, computed) & (n > 1)
+    for total, n in zip(_sums(np.where(known, values, 0), rows), _sums(known, rows), strict=True):
+        for label, computed in ((TOTAL, total), (MEAN, total / np.maximum(n, 1))):
+            agrees = close_to(stated, computed) & (n > 1) & (labels[rows] & label != 0)
             found[rows] |= agrees.any(0) & (agrees | np.isnan(stated)).all(0)
     return found
 
 
+def _sums(terms: np.ndarray, rows: np.ndarray) -> tuple[Floats, ...]:
+    running = terms.cumsum(1)
+    return np.diff(running[:, rows], prepend=0), running[:, rows], running[:, -1:]
+
+
 def _ends_in_sums(values: Floats, rows: np.ndarray) -> bool:
+    fewest = FEWEST_SUMMED if len(rows) < 2 or rows[-1] - rows[-2] <= rows[1] - rows[0] else 2
     stated = [column for column in values if np.isfinite(column[rows[-1]])]
-    terms = (np.nan_to_num(column[rows[:-1]], posinf=0, neginf=0) for column in stated)
+    terms = (above[np.isfinite(above)] for above in (column[rows[:-1]] for column in stated))
     return bool(stated) and all(
-        np.count_nonzero(above) >= FEWEST_SUMMED and close_to(column[rows[-1]], above.sum())
+        np.count_nonzero(above) >= fewest and close_to(column[rows[-1]], above.sum())
         for column, above in zip(stated, terms, strict=True)
     )
 

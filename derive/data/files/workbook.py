@@ -42,7 +42,6 @@ def sheet_names(data: bytes) -> tuple[str, ...]:
 def read_sheet(data: bytes, sheet: str | None) -> tuple[Grid, list[Message]]:
     """The named sheet, or else the only one that holds a table."""
     with _opened(data) as book:
-        _check_spans(data)
         names = _visible(book)
         if sheet is not None and sheet not in book.sheet_names:
             cause = say(
@@ -84,21 +83,33 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
                 size=MAX_UNPACKED_BYTES // 10**6,
             )
         )
-
-
-def _check_spans(data: bytes) -> None:
-    """Calamine lays out a sheet's whole rectangle: one cell in a far corner would fill memory."""
-    if not data.startswith(ZIP):
-        return
-    archive = zipfile.ZipFile(io.BytesIO(data))
+    # Calamine lays out a sheet's whole rectangle: one cell in a far corner would fill memory.
     for name in archive.namelist():
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-            xml = archive.read(name)
-            # Up to column Z, even the last row of a sheet is within the limit.
-            if far := {*re.findall(rb' r="([A-Z]{2,3})\d+"[^>/]*>', xml)}:
-                rows = re.findall(rb' r="[A-Z]+(\d{1,9})"[^>/]*>', xml)
-                widths = (reduce(lambda n, letter: 26 * n + letter - 64, c, 0) for c in far)
-                check_size(max(map(int, rows), default=0), max(widths))
+            _check_xlsx_span(archive.read(name))
+        elif name == "content.xml":
+            for sheet in archive.read(name).split(b"</table:table>"):
+                _check_ods_span(sheet)
+
+
+def _check_xlsx_span(xml: bytes) -> None:
+    """Up to column Z, even the last row of a sheet is within the limit."""
+    if far := {*re.findall(rb' r="([A-Z]{2,3})\d+"[^>/]*>', xml)}:
+        rows = re.findall(rb' r="[A-Z]+(\d{1,9})"[^>/]*>', xml)
+        widths = (reduce(lambda n, letter: 26 * n + letter - 64, c, 0) for c in far)
+        check_size(max(map(int, rows), default=0), max(widths))
+
+
+def _check_ods_span(xml: bytes) -> None:
+    """Rows and cells state how often they repeat. Those after the last value do not count."""
+    height = width = 0
+    for row in re.split(rb"<table:table-row(?=[ >/])", xml)[1:]:
+        height += int(many[1]) if (many := re.search(rb'rows-repeated="(\d{1,18})"', row)) else 1
+        if (last := row.rfind(b"office:value-type")) >= 0:
+            cells = row[: row.find(b">", last)]
+            repeats = re.findall(rb'columns-repeated="(\d{1,18})"', cells)
+            width = max(width, cells.count(b"<table:table-cell") + sum(int(n) - 1 for n in repeats))
+            check_size(height, width)
 
 
 def _visible(book: CalamineWorkbook) -> tuple[str, ...]:
@@ -113,7 +124,10 @@ def _grid(book: CalamineWorkbook, name: str) -> Grid:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     last_row, last_column = sheet.end or (0, 0)
     check_size(last_row + 1, last_column + 1)
-    return from_objects(zip(*sheet.to_python(skip_empty_area=False) or [[""]], strict=True))
+    rows = sheet.to_python(skip_empty_area=False)
+    filled = zip(*(row for row in rows if row.count("") < len(row)), strict=True)
+    used = [place for place, cells in enumerate(filled) if cells.count("") < len(cells)]
+    return from_objects([[row[place] for row in rows] for place in used] or [[""]])
 
 
 def _which_sheet(cause: Message, names: tuple[str, ...]) -> AmbiguousError:
