@@ -1,6 +1,5 @@
 """What the Hessian says about plain descent: each step multiplies an error by 1 − αλ."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,10 +51,3 @@ class Curvature:
     @property
     def fastest_rate(self) -> float:
         return 2 / (self.largest + self.smallest)
-
-    def steps(self, rate: float, reduction: float) -> float:
-        """The steps that shrink the slowest error to this share of itself; inf if none do."""
-        loss = min(rate * self.smallest, 2 - rate * self.largest)
-        if not loss > 0:
-            return math.inf
-        return 1.0 if loss >= 1 else float(np.ceil(math.log(reduction) / math.log1p(-loss)))

@@ -74,21 +74,21 @@ class _CurvatureSteps:
 
     def __call__(self, point: Point, direction: Array, step: int) -> tuple[float, Point]:
         length = norm(direction)
-        image = self.landscape.forward(point.theta, direction / (length or 1))
+        unit = direction / (length or 1)
+        image = self.landscape.forward(point.theta, unit)
         stretch = norm(image)
         if not stretch > 0:
             return 0.0, self.landscape.at(point.theta)
-        slope = point.gradient @ (direction / length) / (2 * self.landscape.problem.cost_factor)
+        slope = point.gradient @ unit / (2 * self.landscape.problem.cost_factor)
         best = slope / length / stretch / stretch
         self.sizes.append(point.size)
-        rate, following = self.landscape.along(
-            point, direction, image * length, self.next_rate or best, max(self.sizes)
-        )
+        distance = (self.next_rate or best) * length
+        distance, following = self.landscape.along(point, unit, image, distance, max(self.sizes))
         if self.late:
             self.next_rate = self._late_rate(best, point.gradient, following.gradient)
         if step % 500 == 499:  # rounding makes an updated residual drift from the true one
             following = self.landscape.at(following.theta)
-        return rate, following
+        return distance / length, following
 
     def _late_rate(self, best: float, before: Array, after: Array) -> float:
         """While the gradient mixes steep and flat directions, short steps clear the steep ones.

@@ -61,7 +61,7 @@ class Landscape(ABC):
         self, point: Point, direction: Array, image: Array, rate: float, ceiling: float
     ) -> tuple[float, Point]:
         """Step to Θ − α·d, where `image` is X·d. Updating the residual spares a product."""
-        return rate, self.at(point.theta - rate * direction, point.residual - rate * image)
+        return rate, self.at(-rate * direction + point.theta, -rate * image + point.residual)
 
     def batch_gradient(self, theta: Array, rows: Rows) -> Array:
         columns = self.problem.columns(rows)

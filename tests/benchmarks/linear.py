@@ -19,6 +19,11 @@ from tests.exact import least_squares, mp, worst_digits
 LINE = "y = a x1 + b"
 SIX = "y = a0 + a1 x1 + a2 x2 + a3 log(x1) + a4 sqrt(x2) + a5 x1 x2"
 SIX_FOR_STATSMODELS = "y ~ x1 + x2 + np.log(x1) + np.sqrt(x2) + x1:x2"
+ENTRIES = {
+    "normal entries": lambda rng, count: rng.normal(size=count),
+    "positive entries": lambda rng, count: rng.random(count),
+    "all ones": lambda rng, count: np.ones(count),
+}
 
 
 def rows():
@@ -28,7 +33,7 @@ def rows():
     yield from against_lstsq()
     yield from against_statsmodels()
     yield descent()
-    yield sparse_descent()
+    yield from map(sparse_descent, ENTRIES)
     yield from growth()
 
 
@@ -154,22 +159,22 @@ def descent():
     return speed("1,000 descent steps, 10⁶ rows, six terms", "NumPy loop", times, 50)
 
 
-def sparse_descent(n=2 * 10**6, p=10**6):
+def sparse_descent(kind, n=2 * 10**6, p=10**6):
     rng, ends = np.random.default_rng(0), {}
     indices = rng.integers(p, size=10 * n, dtype=np.int32)
     starts = np.arange(0, 10 * n + 1, 10, dtype=np.int32)
-    X = sparse.csr_array((rng.normal(size=10 * n), indices, starts), shape=(n, p))
+    X = sparse.csr_array((ENTRIES[kind](rng, 10 * n), indices, starts), shape=(n, p))
     y = X @ rng.normal(size=p)
 
     def descend():
         ends["ours"] = GradientDescent(rule="momentum").solve(LinearProblem(X, y)).theta
 
-    times = race(descend, lambda: sparse.linalg.lsqr(X, y, atol=0, btol=1e-5), repeats=1)
+    times = race(descend, lambda: sparse.linalg.lsqr(X, y, atol=0, btol=1e-5), repeats=2)
     memory = peak_memory(descend) + X.data.nbytes + X.indices.nbytes + starts.nbytes + y.nbytes
     residual = np.linalg.norm(X @ ends["ours"] - y) / np.linalg.norm(y)
     return Row(
-        "Sparse, 2·10⁶ rows by 10⁶ parameters",
-        f"{duration(times[0])} to {residual:.0e}, {memory / 1e9:.1f} GB",
+        f"Sparse, 2·10⁶ rows by 10⁶ parameters, {kind}",
+        f"{duration(times[0])} to {residual:.1e}, {memory / 1e9:.1f} GB",
         f"lsqr {duration(times[1])} to 1e-05",
         f"{times[1] / times[0]:.1f}×",
         "1× to 1e-05, 2 GB",

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -144,6 +146,24 @@ def test_too_large_is_refused_before_it_is_allocated():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1e6
+
+
+UNDER_A_CAP = """
+import resource, numpy as np, pytest, solvers
+from scipy import sparse
+resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+X = sparse.diags_array([1.0, 3.0], offsets=[-1, 0], shape=(200_001, 200_000))
+problem = solvers.LinearProblem(X, X @ np.ones(200_000))
+with pytest.raises(solvers.TooLargeError):
+    solvers.NormalEquation().solve(problem)
+assert np.allclose(solvers.GradientDescent(rule="momentum").solve(problem).theta, 1)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces RLIMIT_AS.")
+def test_under_a_memory_cap_descent_solves_what_the_normal_equation_refuses(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each thread reserves address space
+    subprocess.run([sys.executable, "-c", UNDER_A_CAP], check=True)
 
 
 @pytest.mark.parametrize("n", [10, 40_000])
