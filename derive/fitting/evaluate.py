@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sympy import Basic, Expr, S, Symbol, lambdify
@@ -12,7 +12,11 @@ Function = Callable[..., list[Any]]
 
 
 @lru_cache(maxsize=256)
-def lambdified(expressions: tuple[Expr, ...], arguments: tuple[Symbol, ...]) -> Function:
+def lambdified(
+    expressions: tuple[Expr, ...],
+    arguments: tuple[Symbol, ...],
+    out_of_range: Literal["ignore", "raise"] = "ignore",
+) -> Function:
     """A function of one array or number per argument, giving one per expression.
 
     Arguments broadcast, and a constant stays a number. Where an expression is undefined its
@@ -35,7 +39,7 @@ def lambdified(expressions: tuple[Expr, ...], arguments: tuple[Symbol, ...]) -> 
     )
 
     def evaluate(*values: Any) -> list[Any]:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore", under=out_of_range, over=out_of_range):
             return list(function(*[np.asarray(value, dtype=float) for value in values]))
 
     return evaluate

@@ -34,37 +34,17 @@ def fit(
 ) -> Fit:
     """Find the parameters by least squares: by the normal equation, unless a solver is named.
 
-    `data` is a table, a path, a DataFrame or a mapping of columns. `start` gives values by name,
-    or is "random". `fixed` holds parameters at values, and `bounds` within (low, high).
+    `data` is a table, a path, a DataFrame, a mapping of columns, or a fit's own `sample`. `start`
+    gives values by name, or is "random". `fixed` holds parameters at values, and `bounds` within
+    (low, high).
 
     >>> fit("y = a x + b", {"x": [1, 2, 3], "y": [5, 8, 11]}).params
     {'a': 3.0, 'b': 2.0}
     """
-    table = as_table(data)
+    table = data.table if isinstance(data, Observations) else as_table(data)
     model = as_model(model, table.headers)
     _check_solver(model, solver, bounds)
-    options: dict[str, Any] = {
-        "start": start,
-        "bounds": bounds,
-        "fixed": fixed,
-        "progress": progress,
-    }
-    return fit_observations(model, observe(model, table), solver=solver, cost=cost, **options)
-
-
-def fit_observations(
-    model: Model,
-    sample: Observations,
-    *,
-    solver: Solver | None = None,
-    start: Values | str | None = None,
-    cost: str = "half_mean",
-    bounds: Bounds | None = None,
-    fixed: Values | None = None,
-    progress: Progress | None = None,
-) -> Fit:
-    """`fit` on rows that are already read."""
-    _check_solver(model, solver, bounds)
+    sample = data if isinstance(data, Observations) else observe(model, table)
     if check(model).is_linear and not bounds:
         held = {j: low for j, (low, _) in read_limits(model, {}, fixed or {}).items()}
         solution = solve_linear(model, sample, solver, start, cost, held, progress)
@@ -77,6 +57,9 @@ def fit_observations(
     notes = (*fit_notes(model, sample, found.solution), *found.notes)
     extras = found.fixed, found.on_bounds, found.intervals, found.rivals
     return Fit(model, sample, found.solution, convention(cost), found.dof, notes, *extras)
+
+
+fit_observations = fit
 
 
 def _check_solver(model: Model, solver: object, bounds: object) -> None:

@@ -78,9 +78,13 @@ class FormulaProblem(Problem):
 
     def underflows(self, term: Expr) -> bool:
         """Whether a term that is 0 in float64 is not truly so, judging by the first rows."""
-        rows = np.transpose(self.sample.at(slice(0, 0 if term.has(Piecewise) else 5))).tolist()
-        values = (term.evalf(subs=dict(zip(self._symbols, row, strict=True))) for row in rows)
-        return any(value.is_comparable and 0 < abs(value) < TINY for value in values)
+        if term.has(Piecewise):  # every branch is computed, even where it is not taken
+            return False
+        try:
+            lambdified((term,), self._symbols, "raise")(*self.sample.at(slice(1024)))
+        except FloatingPointError:
+            return True
+        return False
 
     def explain(self, error: UndefinedError) -> InputError:
         term, response = self.terms[error.column], self.sample.model.response

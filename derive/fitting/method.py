@@ -10,7 +10,7 @@ from derive.fitting.linear import linear_problem
 from derive.fitting.observations import Observations
 from derive.formula.model import Model
 from derive.messages import Message, say, say_count
-from solvers import Solution, Status
+from solvers import GradientDescent, Solution, Status
 from solvers.normal_equation import textbook
 
 if TYPE_CHECKING:
@@ -81,12 +81,8 @@ def explain_status(solution: Solution) -> Message:
         )
     if solution.status is Status.MAX_STEPS and descent is None:
         return say("The steps ran out before the minimum was reached.")
-    if solution.status is Status.MAX_STEPS:
-        return say(
-            "The minimum was not reached by step {step}: allow more steps, scale the features, "
-            "or try momentum or another learning rate.",
-            step=steps,
-        )
+    if solution.status is Status.MAX_STEPS and descent is not None:
+        return _out_of_steps(descent.solver, steps)
     if solution.status is Status.DIVERGED:
         if descent and (descent.learning_rate or 0) > (descent.stable_rate or math.inf):
             return say(
@@ -99,6 +95,28 @@ def explain_status(solution: Solution) -> Message:
     if not steps:
         return say("This is the minimum of the cost.")
     return say_count("Reached the minimum in {n} step.", "Reached the minimum in {n} steps.", steps)
+
+
+def _out_of_steps(solver: GradientDescent, steps: int) -> Message:
+    """With its own scale and rates, a full run falls short only in a narrow valley."""
+    own = GradientDescent(rule=solver.rule, max_steps=solver.max_steps, seed=solver.seed)
+    if solver != own or solver.rule == "adam" or steps < GradientDescent.max_steps:
+        return say(
+            "The minimum was not reached by step {step}: allow more steps, scale the features, "
+            "or try momentum or another learning rate.",
+            step=steps,
+        )
+    if solver.rule == "plain":
+        return say(
+            "The minimum was not reached by step {step}, as the cost’s valley is too narrow for "
+            "plain steps: choose the momentum rule, and leave the learning rate to it.",
+            step=steps,
+        )
+    return say(
+        "The minimum was not reached by step {step}, as the cost’s valley is too narrow for a "
+        "descent: use the normal equation, or Levenberg-Marquardt if the model is not linear.",
+        step=steps,
+    )
 
 
 def fit_notes(model: Model, sample: Observations, solution: Solution) -> tuple[Message, ...]:

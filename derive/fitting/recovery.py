@@ -20,7 +20,7 @@ from derive.algebra.verdict.remarks import name_list
 from derive.algebra.verdict.substitution import Substitution
 from derive.data.reader import as_table
 from derive.errors import InputError
-from derive.fitting.fit import fit_observations
+from derive.fitting.fit import fit as fit_model
 from derive.fitting.observations import observe
 from derive.fitting.result import Fit
 from derive.formula.model import Model
@@ -142,7 +142,7 @@ def fit_substitution(model: Model | str, data: Any, *, cost: str = "half_mean") 
     substitution = check(as_model(model, table.headers)).substitution
     if substitution is None:
         raise InputError(say("No substitution makes this model linear: fit it directly."))
-    fit = fit_observations(substitution.model, observe(substitution.model, table), cost=cost)
+    fit = fit_model(substitution.model, table, cost=cost)
     return Recovery(substitution, fit, fit.rss)
 
 
@@ -155,7 +155,7 @@ def fit_log_form(model: Model | str, data: Any, *, cost: str = "half_mean") -> R
     sample = observe(form.original, table)
     if (sample.response <= 0).any():
         raise _not_positive(form, sample.rows[np.argmax(sample.response <= 0)])
-    fit = fit_observations(form.model, observe(form.model, table), cost=cost)
+    fit = fit_model(form.model, table, cost=cost)
     with np.errstate(over="ignore"):
         misses = sample.response * np.expm1(-fit.residuals)
         return Recovery(form, fit, float(misses @ misses))

@@ -14,6 +14,8 @@ UNFORESEEN = 1e20  # squares this large come of a row that the basis was not mad
 
 def in_float64(basis: Basis, blocks: Iterable[Array]) -> Array:
     weights, gram = basis.weights / basis.units, np.zeros(basis.loadings.shape)
+    if np.isinf(weights).any():  # a column near the bottom of float64's range is scaled first
+        weights, blocks = basis.weights, (block / basis.units[:, None] for block in blocks)
     for block in blocks:
         gram += _products(weights @ block)
     if not gram.trace() < UNFORESEEN:  # NaN included

@@ -306,3 +306,32 @@ def test_a_rejected_model_is_not_fitted_unasked(solver):
 def test_a_fit_typesets_itself():
     latex = derive.fit("a x + b", LINE)._repr_latex_()
     assert latex.startswith("$") and "2.1" in latex
+
+
+@pytest.mark.parametrize("term", ["floor(x)", "ceil(-x)", "log(ceil(x))", "(x > 1)*exp(-1e4*x)"])
+def test_a_term_that_is_truly_zero_is_undetermined(term):
+    x = np.linspace(0.1, 0.9, 9)
+    fit = derive.fit(f"a*{term} + b*x", {"x": x, "y": 2 * x})
+    assert fit.undetermined == ["a"] and fit.params["b"] == 2
+
+
+@pytest.mark.parametrize("term", ["exp(-1e4*x)", "1/cosh(1e4*x)", "exp(-exp(exp(100*x)))"])
+def test_a_term_that_only_rounds_to_zero_is_refused(term):
+    x = np.linspace(0.5, 0.9, 9)
+    with pytest.raises(derive.InputError, match="range of a float"):
+        derive.fit(f"a*{term} + b*x", {"x": x, "y": 2 * x})
+
+
+def test_nearly_dependent_columns_near_the_smallest_float():
+    x, z = np.arange(1.0, 9), 1e-12 * NOISE[:8]
+    data = {"x1": x * 2.0**-990, "x2": (x + z) * 2.0**-990, "y": (x + 2 * (x + z)) * 2.0**-990}
+    exact = least_squares(zip(data["x1"], data["x2"], strict=True), data["y"])
+    assert worst_digits(derive.fit("a*x1 + b*x2", data).params, exact.theta) >= 9
+
+
+def test_a_descent_out_of_steps_names_what_works():
+    reference = strd.load("Filip")
+    plain = derive.fit(reference.formula, reference.data, solver=GradientDescent())
+    assert plain.status == "max_steps" and "choose the momentum rule" in str(plain.notes[-1])
+    fit = derive.fit(reference.formula, reference.data, solver=GradientDescent(rule="momentum"))
+    assert fit.status == "converged" and worst(fit.params, reference.params) >= 7

@@ -266,3 +266,37 @@ def test_a_row_that_no_parameters_suit_is_named():
 def test_too_many_nonlinear_parameters_are_refused():
     with pytest.raises(derive.InputError, match="at most"):
         fit(" + ".join(f"sin(w{k}*x)" for k in range(41)), X, X)
+
+
+@pytest.mark.parametrize(
+    ("formula", "y"),
+    [
+        ("a*exp(b*x) + c", 2 * X + 1),
+        ("a*exp(b*x) + c", np.sign(X - 5)),
+        ("a*(x + 1)^b + c", np.log(X + 1)),
+        ("a/(1 + exp(-b*(x - c)))", np.exp(X**2 / 40)),
+        ("a*exp(-b*x) + c*exp(-d*x)", (1 + X) * np.exp(-X) * (1 - X / 50)),
+    ],
+)
+def test_a_best_fit_at_infinity_is_not_convergence(formula, y):
+    found = fit(formula, X, y)
+    assert found.status != "converged" and "at infinity" in said(found)
+
+
+@pytest.mark.parametrize("formula", ["a*exp(b*x + c)", "a*b*x^2 + c*x + d", "a*x^b*x^c"])
+def test_a_redundant_parameter_is_convergence_even_far_from_the_origin(formula):
+    found = fit(formula, 2000 + X, 3 + X / 10, noise=0.01)
+    assert found.status == "converged" and found.undetermined
+
+
+@pytest.mark.parametrize("formula", ["a*exp(b*x) + c", "a*x^b + c"])
+@pytest.mark.parametrize("origin", [2000, 1_700_000_000])
+def test_a_parameter_beyond_a_float_leads_to_a_nearer_origin(formula, origin):
+    found = fit(formula, origin + X, 1 + np.exp(-X), noise=0.001)
+    assert found.status != "converged" and "measuring it from" in said(found)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_values_whose_squares_are_out_of_range_are_refused(unit):
+    with pytest.raises(derive.InputError, match="change the units"):
+        fit("a*exp(b*x)", X, unit * np.exp(-X))

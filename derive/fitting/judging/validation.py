@@ -12,7 +12,8 @@ from derive.algebra.verdict.linearity import check
 from derive.data.reader import as_table
 from derive.data.table import Floats, Indices, Table
 from derive.errors import InputError, NotLinearError
-from derive.fitting.fit import Fit, fit_observations
+from derive.fitting.fit import Fit
+from derive.fitting.fit import fit as fit_model
 from derive.fitting.inverse import Undo, inverse
 from derive.fitting.judging.bands import Variables, determined_values
 from derive.fitting.judging.rivals import read_beside
@@ -169,7 +170,7 @@ def _score(letter: str, sample: Observations, parts: Split, solver: Solver | Non
 def _train(seen: Observations, solver: Solver | None) -> tuple[Fit, Undo]:
     """All that is learnt from rows, and so must see the training rows only."""
     model = seen.model
-    fit = fit_observations(model, seen, solver=None if check(model).is_linear else solver)
+    fit = fit_model(model, seen, solver=None if check(model).is_linear else solver)
     if (undo := inverse(model, seen.target)) is None:
         raise InputError(
             say("{side} cannot be turned back into {y}.", side=model.response, y=model.target)

@@ -12,8 +12,9 @@ from derive.algebra.rules import partials
 from derive.errors import InputError
 from derive.fitting.evaluate import Function, lambdified
 from derive.fitting.nonlinear.hints import FormulaHints
-from derive.fitting.nonlinear.notes import limit_notes, search_notes
+from derive.fitting.nonlinear.notes import limit_notes, origin_notes, search_notes
 from derive.fitting.nonlinear.options import Bounds, Values, read_limits, read_start
+from derive.fitting.nonlinear.runaway import has_run_away
 from derive.fitting.nonlinear.shape import shape_of
 from derive.fitting.observations import Observations
 from derive.formula.model import Model
@@ -96,6 +97,7 @@ def solve_nonlinear(
 ) -> Outcome:
     problem = nonlinear_problem(model, observations, cost, bounds, fixed)
     _check_size(problem)
+    _check_range(model, problem.y)
     given = _given_start(model, problem, start)
     solver = solver or LevenbergMarquardt()
     try:
@@ -118,6 +120,17 @@ def _check_size(problem: NonlinearProblem) -> None:
                 nonlinear=MAX_SEARCHED,
             )
         )
+
+
+def _check_range(model: Model, y: Array) -> None:
+    with np.errstate(all="ignore"):
+        if not 1e-260 < y @ y < 1e290 and y.any():
+            raise InputError(
+                say(
+                    "The squares of {term} are beyond the range of a float: change the units.",
+                    term=model.response,
+                )
+            )
 
 
 def _given_start(
@@ -167,10 +180,18 @@ def _outcome(
     undetermined = tuple(j for j in solution.undetermined if j not in placed)
     on_bounds = [j for j in problem.held(solution.theta) if j not in problem.fixed]
     rivals = solution.rivals if isinstance(solution, BestMinimum) else ()
+    smooth = bool(problem.searched) and not shape_of(model).switches
+    if smooth and solution.status is Status.CONVERGED and has_run_away(problem, solution):
+        solution = replace(solution, status=Status.SMALL_GRADIENT)
+    notes = (
+        *search_notes(model, solution, searched),
+        *origin_notes(model, problem, solution),
+        *limit_notes(model, intervals, on_bounds),
+    )
     return Outcome(
         replace(solution, undetermined=undetermined),
         max(problem.n_rows - solution.rank - len(placed), 0),
-        (*search_notes(model, solution, searched), *limit_notes(model, intervals, on_bounds)),
+        notes,
         {names[j]: interval for j, interval in intervals.items()},
         tuple(Rival(dict(zip(names, m.theta.tolist(), strict=True)), m.rss) for m in rivals),
         tuple(names[j] for j in sorted(problem.fixed)),

@@ -3,15 +3,23 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from derive.algebra.verdict.linearity import check
+from derive.fitting.nonlinear.runaway import far_origin
 from derive.formula.model import Model
 from derive.messages import Message, say
-from solvers import Solution, Status
+from solvers import NonlinearProblem, Solution, Status
 from solvers.levenberg_marquardt import BestMinimum
 from solvers.nonlinear.gauss_newton import Minimum
 
 
 def search_notes(model: Model, solution: Solution, searched: bool) -> Iterator[Message]:
     if check(model).is_linear:  # its one minimum is certain, bounds or not
+        return
+    if solution.status is Status.SMALL_GRADIENT and solution.descent is None:
+        yield say(
+            "The cost flattens out here: some parameters cancel or no longer matter, so their "
+            "values mean little. The best fit may lie at infinity: try a simpler model, or bound "
+            "or fix a parameter."
+        )
         return
     if not isinstance(solution, BestMinimum) or not searched:
         yield say("This run followed one valley from its start. Another valley may be lower.")
@@ -35,6 +43,19 @@ def search_notes(model: Model, solution: Solution, searched: bool) -> Iterator[M
             rss=solution.from_start.rss,
             values=_values(model, solution.from_start),
         )
+
+
+def origin_notes(model: Model, problem: NonlinearProblem, solution: Solution) -> Iterator[Message]:
+    if solution.status is Status.CONVERGED or solution.descent is not None:
+        return
+    for name, x in zip(model.variables, problem.inputs, strict=True):
+        if origin := far_origin(x):
+            yield say(
+                "{name} is far from 0 for its range, which can take a parameter beyond the range "
+                "of a float: try measuring it from {origin:.12g} in the formula.",
+                name=name,
+                origin=origin,
+            )
 
 
 def limit_notes(
