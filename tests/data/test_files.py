@@ -383,6 +383,8 @@ def test_limits(tmp_path):
     with pytest.raises(InputError, match="past the limit"):
         read_table(b"1," * 30_000)
     with pytest.raises(InputError, match="past the limit"):
+        read_table(b"x y\n1 2\n2 4\n" + b"1.5 " * 60_000 + b"\n3 5\n")
+    with pytest.raises(InputError, match="past the limit"):
         read_table((b"1," * 2000 + b"\n") * 3 + b"\n" * 20_000)
 
 

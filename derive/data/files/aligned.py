@@ -37,7 +37,8 @@ def with_tabs(text: str, width: int, model: str) -> str:
     """Give each line `width` cells where that can be done, as in the line `model`."""
     lines = pc.split_pattern(text.replace("\r\n", "\n").replace("\r", "\n"), "\n").values
     words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    odd = pc.not_equal(pc.list_value_length(words), width)
+    check_size(1, pc.max(lengths := pc.list_value_length(words)).as_py())
+    odd = pc.not_equal(lengths, width)
     odd = pc.or_(odd, pc.match_substring_regex(lines, '["#]'))
     mended = [_mend(line, width, model) for line in lines.filter(odd).to_pylist()]
     lines = pc.replace_with_mask(pc.binary_join(words, "\t"), odd, pa.array(mended, pa.string()))
@@ -45,7 +46,6 @@ def with_tabs(text: str, width: int, model: str) -> str:
 
 
 def _mend(line: str, width: int, model: str) -> str:
-    check_size(1, len(at_spaces(line)))
     line = re.sub(r"^([ \t]*(?:#|//))[#/ \t]*", r"\1", line)
     for cells in _readings(line, width, model):
         if len(cells) == width:
