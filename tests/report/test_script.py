@@ -78,6 +78,22 @@ def test_ill_conditioned_fits(name):
     assert_repeats(derive.fit(reference.formula, reference.data), 10 if WIDE else 6)
 
 
+@pytest.mark.parametrize(
+    ("formula", "step"),
+    [("a*x^2 + b*x + c", 1), ("d + a*x^3 - b*(x - 5)^2 + 2*c*x + x", 3600), ("a*x + b", 0.01)],
+)
+@pytest.mark.parametrize("cost", ["half_mean", "sum"])
+def test_polynomials_in_timestamps_keep_every_digit(formula, step, cost):
+    data = {"x": 1.7e9 + step * X, "y": CURVE["y"]}
+    fit = derive.fit(formula, data, cost=cost)
+    assert run(fit) == pytest.approx([*fit.params.values()], rel=1e-12, abs=0)
+
+
+def test_a_script_that_may_lose_digits_says_so():
+    fit = derive.fit("a*log(x) + b*x + c", {"x": 1e5 + X, "y": CURVE["y"]})
+    assert f"may lose {np.log10(fit.solution.condition):.0f} digits" in to_script(fit)
+
+
 @pytest.mark.parametrize("name", ["Bennett5", "ENSO", "Lanczos1", "MGH10", "Nelson", "Thurber"])
 def test_hard_nonlinear_fits(name):
     reference = strd.load(name)

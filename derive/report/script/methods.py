@@ -12,6 +12,7 @@ from solvers.solution import Descent
 
 Lines = Sequence[Message | str]
 
+ILL_CONDITIONED = 1e6
 INSTEAD_OF_DESCENT = say(
     "The descent chose its own rates, which cannot be replayed. What follows solves for the "
     "minimum that it was heading for."
@@ -49,13 +50,34 @@ def uses_batches(solution: Solution) -> bool:
     return bool(can_replay(solution) and solution.descent and solution.descent.solver.batch_size)
 
 
-def normal_equation(size: int) -> Iterator[Lines]:
+def normal_equation(size: int, condition: float) -> Iterator[Lines]:
+    if condition > ILL_CONDITIONED:
+        yield [
+            say(
+                "X has condition number {condition:.3g}, so this script may lose {lost} digits "
+                "that the fit kept.",
+                condition=condition,
+                lost=round(np.log10(min(condition, 1e16))),
+            )
+        ]
     yield _inverse_factor()
     yield [
         say("The normal equation, solved again for the error that rounding leaves."),
         f"C, theta = inverse_factor(X), np.zeros({size})",
         "for _ in range(8):",
         "    theta = theta - C @ (C.T @ gradient(theta)) / weight",
+    ]
+
+
+def in_fractions(size: int) -> Iterator[Lines]:
+    yield [
+        say("The normal equation, by elimination in exact fractions: floats would lose digits."),
+        f"A = np.column_stack([weight * (X.T @ X), -gradient([0] * {size})])",
+        f"for j in range({size}):",
+        "    pivot = A[j] / Fraction(A[j, j])",
+        "    A -= np.outer(A[:, j], pivot)",
+        "    A[j] = pivot",
+        "theta = A[:, -1]",
     ]
 
 

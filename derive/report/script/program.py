@@ -46,11 +46,12 @@ DATA = """
 
 columns = np.loadtxt(io.StringIO(DATA), ndmin=2, unpack=True)
 with np.errstate(all="ignore"):
-    values = fit(*columns{precision})
+    values = fit(*{columns})
 for name, value in zip({names}, values):
     print(name, "=", repr(float(value)))
 '''
 _RESERVED = "np math len ones X Y theta residuals jacobian gradient weight rows"
+_MOST_FRACTIONS = 5 * 10**6  # products in XᵀX, which take about two microseconds each
 _NOT_SMOOTH = (sp.Piecewise, sp.Abs, sp.Max, sp.Min, sp.sign, sp.floor, sp.ceiling)
 
 
@@ -67,6 +68,15 @@ def _spare(solution: Solution) -> list[int]:
     # Those that the fit left at 0 read best.
     _, order = qr(null * np.where(solution.theta == 0, 1e6, 1), mode="r", pivoting=True)
     return [*order[: len(null)]]
+
+
+def _is_whole(term: Expr) -> bool:
+    """Whether it is a polynomial in whole numbers, whose code brings in no float."""
+    if term.is_Pow:
+        return bool(term.exp.is_Integer and term.exp > 0) and _is_whole(term.base)
+    if term.is_Add or term.is_Mul:
+        return all(map(_is_whole, term.args))
+    return bool(term.is_Symbol or (term.is_Integer and abs(term) < 10**6))
 
 
 @dataclass(frozen=True)
@@ -90,21 +100,42 @@ class _Script:
         held, spare = {*fit.fixed, *fit.on_bounds, *fit.intervals}, _spare(fit.solution)
         return [j for j, name in enumerate(fit.params) if name not in held and j not in spare]
 
+    @cached_property
+    def exact(self) -> bool:
+        """Whether fractions are needed, and will do: as for a polynomial in timestamps."""
+        fit, verdict, size = self.fit, check(self.fit.model), len(self.free)
+        return (
+            bool(verdict.is_linear)
+            and not methods.can_replay(fit.solution)
+            and fit.solution.condition > methods.ILL_CONDITIONED
+            and size == len(fit.params)
+            and fit.n * size**2 <= _MOST_FRACTIONS
+            and all(map(_is_whole, (*verdict.features, verdict.offset, fit.model.response)))
+        )
+
+    def _numbers(self) -> str:
+        """The data's columns, in the arithmetic that the method needs."""
+        solution = self.fit.solution
+        if self.exact:
+            return "np.vectorize(Fraction)(columns)"
+        wide = not methods.can_replay(solution) and methods.needs_precision(solution)
+        return "columns" + ".astype(np.longdouble)" * wide
+
     def source(self) -> str:
         fit, model = self.fit, self.fit.model
         body = "\n\n".join("\n".join(map(self._line, block)) for block in self._blocks())
         columns = [column.tolist() for column in (*fit.sample.inputs, fit.sample.target)]
-        wide = not methods.can_replay(fit.solution) and methods.needs_precision(fit.solution)
         every = len(self.free) == len(model.parameters)
         return _SCRIPT.format(
-            imports="import math\n" * bool(re.search(r"\(math\.erf", body)),
+            imports="import math\n" * bool(re.search(r"\(math\.erf", body))
+            + "from fractions import Fraction\n" * self.exact,
             title=self._line(say("Least squares for the model: {formula}", formula=model.text)),
             arguments=", ".join(self.names[name] for name in (*model.variables, model.target)),
             body=textwrap.indent(body + ("" if every else f"\n{self._unpack()}"), "    "),
             result="theta" if every else self._list(model.parameters),
             about_data="\n".join(map(self._line, self._about_data())),
             rows="\n".join(" ".join(map(repr, row)) for row in zip(*columns, strict=True)),
-            precision=".astype(np.longdouble)" * wide,
+            columns=self._numbers(),
             names=repr([*map(str, fit.params)]),
         )
 
@@ -126,8 +157,10 @@ class _Script:
         if methods.can_replay(solution):
             return [*methods.descent(solution, self.free, self.fit.n, linear)]
         warning = [[methods.INSTEAD_OF_DESCENT]] if solution.descent else []
+        if self.exact:
+            return [*warning, *methods.in_fractions(len(self.free))]
         if linear:
-            return [*warning, *methods.normal_equation(len(self.free))]
+            return [*warning, *methods.normal_equation(len(self.free), solution.condition)]
         return [*warning, *methods.gauss_newton(self._start())]
 
     def _held(self) -> methods.Lines:
@@ -174,7 +207,8 @@ class _Script:
 
     def _gradient(self, product: str) -> methods.Lines:
         count = Symbol("N")
-        weight = code(2 * self.fit.convention.factor(count), {count: "len(Y)"})
+        rows = "Fraction(len(Y))" if self.exact else "len(Y)"
+        weight = code(2 * self.fit.convention.factor(count), {count: rows})
         if methods.uses_batches(self.fit.solution):
             estimate = f"weight * len(Y) / len(rows) * ({product.format(rows='[rows]')})"
             lines = ["def gradient(theta, rows):", f"    return {estimate}"]
