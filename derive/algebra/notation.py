@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar, Self, cast
 
-from sympy import Add, Basic, Derivative, Expr, Mul, Piecewise, Pow, Rational, S, Sum, Symbol, Tuple
-from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy import Add, Basic, Derivative, Expr, Mul, Pow, Rational, S, Sum, Symbol, Tuple
 
 from derive.formula.latex import UNBROKEN, Printer, divisor, raised
 from derive.formula.lettering import is_wider
@@ -47,12 +46,6 @@ def total(term: Expr, index: Symbol, last: Expr, kind: type = Sum) -> Expr:
     node = Expr.__new__(kind, term, Tuple(index, S.One, last))
     node.is_commutative = True
     return node
-
-
-def cases(*branches: tuple[Expr | int, Basic | bool]) -> Expr:
-    """Piecewise's own constructor would evaluate a test that holds branches itself."""
-    pairs = (Basic.__new__(ExprCondPair, S(value), S(test)) for value, test in branches)
-    return Basic.__new__(Piecewise, *pairs)
 
 
 class Node(Expr):  # type: ignore[misc]

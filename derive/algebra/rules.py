@@ -30,7 +30,6 @@ from derive.algebra.notation import (
     Marked,
     Prime,
     add,
-    cases,
     equal,
     minus,
     over,
@@ -40,6 +39,7 @@ from derive.algebra.notation import (
 )
 from derive.algebra.rewriting import names, rebuild, replace, tidy
 from derive.formula.evaluation import evaluated
+from derive.formula.functions import cases
 from derive.formula.model import Model
 from derive.messages import Message, say
 

@@ -7,7 +7,7 @@ from sympy.core.evalf import PrecisionExhausted
 from sympy.core.relational import Relational
 
 from derive.errors import InputError
-from derive.formula.functions import branches
+from derive.formula.functions import cases
 from derive.formula.limits import MAX_CONSTANT_NESTING, MAX_EXPONENT, MAX_MAGNITUDE, too_large
 from derive.messages import Message, say
 
@@ -58,6 +58,10 @@ def _apply(written: sp.Basic, arguments: list[sp.Expr]) -> sp.Expr:
         return _product(arguments)
     if head is sp.Pow:
         return _power(arguments[0], arguments[1], written)
+    if head is sp.Sum:  # Its constructor would unfold every branch of its term.
+        total = sp.Expr.__new__(sp.Sum, *arguments)
+        total.is_commutative = True
+        return total
     if head is sp.exp:
         return sp.exp(_tamed(arguments[0]))
     if head in (sp.Max, sp.Min) or isinstance(written, Relational):
@@ -72,7 +76,7 @@ def _apply(written: sp.Basic, arguments: list[sp.Expr]) -> sp.Expr:
 def _piecewise(pairs: list[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:
     possible = [(value, test) for value, test in pairs if test is not sp.false]
     last = next((k for k, (_, test) in enumerate(possible) if test is sp.true), len(possible))
-    return possible[0][0] if last == 0 else branches(*possible[: last + 1])
+    return possible[0][0] if last == 0 else cases(*possible[: last + 1])
 
 
 def _is_threshold(factor: sp.Expr) -> bool:
@@ -86,7 +90,7 @@ def _product(factors: list[sp.Expr]) -> sp.Expr:
     others = [t for t in thresholds if t not in gates]
     guarded = sp.Mul(guarded, *(gate.args[0].expr for gate in gates), *others[1:])
     if others:
-        guarded = branches(*((value * guarded, test) for value, test in others[0].args))
+        guarded = cases(*((value * guarded, test) for value, test in others[0].args))
     if not gates:
         return guarded
     return _piecewise(
@@ -141,7 +145,7 @@ def _check(result: sp.Expr, written: sp.Basic) -> None:
     for part in (*factors, result):
         if part.is_number or isinstance(part, sp.AccumBounds):
             _check_constant(part, written)
-        elif part.is_Pow and part.exp.is_number and abs(part.exp.n()) > MAX_EXPONENT:
+        elif part.is_Pow and part.exp.is_number and abs(float(part.exp)) > MAX_EXPONENT:
             message = say("This exponent is too large: keep it within {n}.", n=MAX_EXPONENT)
             raise Unusable(message, written)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import sympy as sp
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 add = partial(sp.Add, evaluate=False)
 multiply = partial(sp.Mul, evaluate=False)
@@ -26,6 +27,12 @@ def negate(u: sp.Expr) -> sp.Expr:
 
 def divide(u: sp.Expr, v: sp.Expr) -> sp.Expr:
     return multiply(u, power(v, -1))
+
+
+def cases(*pairs: tuple[sp.Expr | int, sp.Basic | bool]) -> sp.Expr:
+    """Piecewise's own constructor would unfold a test that holds branches, and can fail on it."""
+    built = (sp.Basic.__new__(ExprCondPair, sp.S(value), sp.S(test)) for value, test in pairs)
+    return sp.Basic.__new__(sp.Piecewise, *built)
 
 
 def indicator(condition: sp.Basic) -> sp.Expr:
@@ -81,7 +88,7 @@ FUNCTIONS = (
     Function("sqrt racine", _root),
     Function("cbrt", lambda u: _root(u, 3)),
     Function("nthroot", _root, 2, 2),
-    Function("pow power", power, 2, 2),
+    Function("pow power puissance", power, 2, 2),
     Function("square", lambda u: power(u, 2)),
     _plain("sin", sp.sin),
     _plain("cos", sp.cos),

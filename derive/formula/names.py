@@ -49,7 +49,9 @@ def loose(name: str) -> str:
 
 
 def without_unit(header: str) -> str:
-    return re.sub(r"(?<=\S)(\s*[(\[].*[)\]]|\s+/\s+\S+)\s*$", "", header)
+    """Also without a chemist's brackets: `[S] (mM)` is `S`."""
+    bare = re.sub(r"(?<=\S)(\s*[(\[].*[)\]]|\s+/\s+\S+)\s*$", "", header)
+    return re.sub(r"^\[(\w+)\]$", r"\1", bare)
 
 
 def is_letter(name: str) -> bool:
@@ -60,6 +62,11 @@ def is_letter(name: str) -> bool:
 
 def is_x(name: str) -> bool:
     return stem_and_index(name)[0] in ("x", "X")
+
+
+def is_landmark(name: str) -> bool:
+    """Whether the index marks one value of a quantity, as in x0 or y_max, and not a column."""
+    return stem_and_index(name)[1] in ("0", "m", "max", "min", "eq", "inf")
 
 
 def category_name(column: str, category: str) -> str:

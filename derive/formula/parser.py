@@ -83,6 +83,7 @@ def _model(text: str, given: Given) -> Model:
         sources = roles.variables()
         parameters = _parameters([name for name in builder.names if name not in sources])
         _check_equalities(written, parameters, builder.names)
+        roles.note_absent_columns(written, parameters)
         target, column = roles.target_and_column(place, sources)
         return Model(
             text=text,

@@ -7,12 +7,21 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from lark import Token
+from sympy import Add, Expr, Symbol
 
 from derive.errors import InputError
 from derive.formula.columns import Headers, same_but_for_spacing, typed
 from derive.formula.grammar.faults import Fault
 from derive.formula.model import Given, Source
-from derive.formula.names import GREEK, category_of, is_letter, is_x, loose, stem_and_index
+from derive.formula.names import (
+    GREEK,
+    category_of,
+    is_landmark,
+    is_letter,
+    is_x,
+    loose,
+    stem_and_index,
+)
 from derive.messages import Message, say
 
 _COEFFICIENTS = ("a", "b", "c", "d", "e")
@@ -70,11 +79,11 @@ class Roles:
         return (xs or {"t"} & set(self.names) or arguments & set(self.arguments[:1])) | axes
 
     def _is_position(self, name: str) -> bool:
-        """Beside a plain x, x0 and x_c are places on its axis. So is x0 in x0 + v*t."""
+        """Beside a plain x, x0 and x_c are places on its axis. So are x0 and X_m beside t."""
         stem, index = stem_and_index(name)
         if not index or stem not in self.names:
-            return "t" in self.names and index == "0" and sum(map(is_x, self.names)) == 1
-        shifts = self.given.columns is not None and name in self.shifts
+            return "t" in self.names and is_landmark(name) and sum(map(is_x, self.names)) == 1
+        shifts = name in self.shifts and (self.given.columns is not None or stem in self.arguments)
         return index == "0" or index.isalpha() or shifts
 
     def _source(self, name: str) -> Source | None:
@@ -145,7 +154,13 @@ class Roles:
         elif self.names[name].type == "QUOTED" and self.headers.all and not name.isidentifier():
             raise Fault(self.headers.missing(name), self.names[name])
         elif self.headers.all and not is_letter(name) and len(name) > 4:
-            self.notes.append(say("No column is called {name}, so it is a parameter.", name=name))
+            self.notes.append(_no_column(name))
+
+    def note_absent_columns(self, written: Expr, parameters: Collection[Symbol]) -> None:
+        """A term such as `b2*age` with no variable in it was likely meant to read a column."""
+        for term in Add.make_args(written) if self.headers.all else ():
+            if len(term.args) == 2 and term.is_Mul and all(f in parameters for f in term.args):
+                self.notes.append(_no_column(term.args[1].name))
 
     def _report_no_variable(self) -> None:
         if self.given.columns is not None:
@@ -204,6 +219,10 @@ class Roles:
 
 def _reads(name: str, column: str) -> Message:
     return say("{name} reads the column “{column}”.", name=name, column=column.strip())
+
+
+def _no_column(name: str) -> Message:
+    return say("No column is called {name}, so it is a parameter.", name=name)
 
 
 def _on_both_sides(name: str, place: Token) -> Fault:

@@ -74,7 +74,7 @@ _RISKY = "x|sin|cos|tan|log|ln|abs|sqrt|^pi|else|noise|err|bruit|" + "|".join(
 def _number(n: sp.Number) -> tuple[str, int]:
     if n.is_Rational and n.q > 1:
         digits = len(str(n.q))
-        if n.q < 10 or 10 ** (4 * digits) % n.q or digits > 25:
+        if 10 ** (4 * digits) % n.q or digits > 25:
             return f"{n.p}/{n.q}", _SUM if n < 0 else _PRODUCT
         scale = next(k for k in range(4 * digits + 1) if 10**k % n.q == 0)
         text = str(Decimal(f"{n.p * 10**scale // n.q}e-{scale}")).lower()
@@ -91,7 +91,7 @@ def _product(factors: tuple[sp.Expr, ...]) -> tuple[str, int]:
     lead = factors[0]
     if lead.is_Number and lead < 0:
         rest = factors[1:] if lead == -1 else (-lead, *factors[1:])
-        return f"-{_product(rest)[0]}", _SUM
+        return f"-{_within(sp.Mul(*rest, evaluate=False), _PRODUCT)}", _SUM
     if lead.is_Rational and _number(lead)[1] == _PRODUCT:
         top = () if lead.p == 1 else (sp.Integer(lead.p),)
         factors = (*top, *factors[1:], sp.Pow(lead.q, -1, evaluate=False))

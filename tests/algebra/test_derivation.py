@@ -206,3 +206,14 @@ def test_long_lines_are_broken():
 def test_a_category_is_explained():
     model = derive.parse('price = a*size + b*(region == "north") + c')
     assert "is 1 in the rows where region is “north”" in derive.explain(model).to_markdown()
+
+
+def test_a_kink_may_hold_a_branch_with_no_real_value():
+    assert "arcsin" in derive.explain("min(x, asin(where(a > log(c), 3, a)))").to_markdown()
+
+
+def test_the_gradient_of_branches_under_a_kink():
+    a, b, x, y, n = sp.symbols("a b x y N", real=True)
+    x, y = sp.IndexedBase(x), sp.IndexedBase(y)
+    gradient = derive.explain("max(a*x, b*(x > 1))*(x > 2)").gradient.subs(n, 1).doit()
+    assert list(gradient.subs({a: 2, b: 1, x[1]: 3, y[1]: 1})) == [15, 0]

@@ -29,8 +29,8 @@ Asin(wt+phi) ⇒ A*sin(w*t + phi)
 A cos(2πft) ⇒ A*cos(2*pi*f*t)
 alnx+b ⇒ a*log(x) + b
 a log_2 x ⇒ a*log(x)/log(2)
-a*ln(x+0,25) ⇒ a*log(x + 1/4)
-a*max(0;x-2,5) ⇒ a*max(0, x - 5/2)
+a*ln(x+0,25) ⇒ a*log(x + 0.25)
+a*max(0;x-2,5) ⇒ a*max(0, x - 2.5)
 a*max(0,5*x) ⇒ a*max(0, 5*x)
 a*np.e**(-b*x) ⇒ a*exp(-b*x)
 a√x+b ⇒ a*sqrt(x) + b
@@ -75,6 +75,23 @@ a\log_e x ⇒ a*log(x)
 \begin{align*} y &= a~x \\ &+ b \label{eq:1} \end{align*} ⇒ a*x + b
 a*tax*(x - xc) ⇒ a*`tax`*(x - `xc`)
 epsilon*x ⇒ `epsilon`*x
+a*(0 - (-1)) ⇒ a*(0 - (-1))
+y = \beta_0 + \beta_1 x + u ⇒ beta_0 + beta_1*x
+y = u1*x + u ⇒ u1*x + u
+y_{it} = a + b x_{it} + \epsilon_{it} ⇒ a + b*x
+E(Y|X=x) = a + bx ⇒ a + b*x
+\mathbb{E}[Y \mid X] = a + bX ⇒ a + b*X
+y' = a + b I(x > 5) ⇒ a + b*(x > 5)
+y = y0 - 0.5gt^2 ⇒ y0 - 0.5*g*t^2
+y = y_max(1 - e^{-kt}) ⇒ `y_max`*(1 - exp(-k*t))
+i = Imaxe^(-t/τ) ⇒ `Imax`*exp(-t/tau)
+[A] = [A]_0 2^{-t/t_{1/2}} + A_\infty ⇒ A_0*2^(-t/`t_half`) + `A_inf`
+f : x ↦ a ch x + b sh(x) + th ⇒ a*cosh(x) + b*sinh(x) + `th`
+1,5.10^3 a x + b*1.10^x ⇒ 1.5*10^3*a*x + b*1.1^x
+{a \over x} + b{\rm e}^{x} ⇒ a/x + b*exp(x)
+def f(x, a): return a*x ⇒ a*x
+lambda x, a: a*df['x'] ⇒ a*x
+=SI(x<>3;a*PUISSANCE(x;2);b*PI()) ⇒ where(x != 3, a*x^2, b*pi)
 """
 
 
@@ -99,6 +116,10 @@ asin(bx+c)+d ⇒ a*sin or arcsin
 abx + c ⇒ a*b*x or `abx`
 ax^2 + xw + b ⇒ x*w
 ax + bcx^2 ⇒ b*c*x
+3.10^-2 a x ⇒ 3*10^-2 or 3.1^-2
+KP0e^(rt) ⇒ KP0*e
+a + b(x - x̄) ⇒ mean
+\sum_{k=1}^2 a_k \cos kx + b_k \sin kx ⇒ b_k is outside the sum
 a*cost + b ⇒ cos(t) or `cost`
 a*log(x+0,5) ⇒ write 0.5
 a*max(0,x-2,5) ⇒ write 2.5

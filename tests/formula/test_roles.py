@@ -25,6 +25,8 @@ def roles(model):
         ("a x_0 + b x_1", "a b", ["x_0", "x_1", "y"]),
         ("ln(p/(1 - p)) = a + bx", "a b", ["x", "p"]),
         ("y = a", "a", ["y"]),
+        ("f(x) = a(x - x1)(x - x2)", "a x1 x2", ["x", "y"]),
+        ("x = X_m cos(wt)", "X_m w", ["t", "x"]),
     ],
 )
 def test_without_data(text, parameters, columns):
@@ -47,6 +49,13 @@ def test_without_data(text, parameters, columns):
         ("price = a*floor area + b*floor", "a b", ["floor area", "floor", "price"]),
         ("y = a*size2 + b*size", "a b", ["size2", "size", "y"]),
         ("y = size0 + b_size*size", "size0 b_size", ["size", "y"]),
+        ("y = b0 + b1_size*size", "b0 b1_size", ["size", "y"]),
+        ("v = VmaxS/(Km + [S])", "Vmax Km", ["[S] (mM)", "v"]),
+        ("lnk = a - b/T", "a b", ["T", "k"]),
+        ("C_t = a + b Y_t + u_t", "a b", ["Y", "C"]),
+        (r"y = \vec{w} \cdot \vec{x} + b", "w_1 w_2 b", ["u", "v", "y"]),
+        ("y = np.dot(X, w) + b", "w_1 w_2 b", ["u", "v", "y"]),
+        ("y = x'β + ε", "beta_0 beta_1", ["u", "y"]),
         ("y = rate*date", "rate", ["date", "y"]),
         ("цена = a*площадь", "a", ["площадь", "цена"]),
         ("价格 = a*面积", "a", ["面积", "价格"]),
@@ -96,6 +105,11 @@ def test_a_near_match_is_noted():
         "Size reads the column “size”.",
         "b is a parameter, not the column B.",
     ]
+
+
+def test_a_term_that_reads_no_column_is_noted():
+    (note,) = parse("y = b0 + b1*size + b2*age", columns=["size", "y"]).notes
+    assert str(note) == "No column is called age, so it is a parameter."
 
 
 def test_a_list_wins_and_settles_the_other_names():

@@ -224,8 +224,8 @@ def factored(expr: Expr) -> Expr:
 
 def denominators(term: Expr) -> list[Expr]:
     """The factors below the line of a product, leaving out those that cancel by themselves."""
-    powers = [factor for factor in Mul.make_args(term) if factor.is_Pow and factor.exp.is_negative]
-    return [1 / power for power in powers if power.base.is_Add or isinstance(power.base, cos)]
+    powers = [f for f in Mul.make_args(term) if f.is_Pow and isinstance(f.base, Add | cos)]
+    return [1 / power for power in powers if power.exp.is_negative]
 
 
 def tidy(expr: Expr) -> Expr:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 import sympy as sp
-from lark import Token
+from lark import Token, Tree
 from sympy.logic.boolalg import BooleanFunction
 
 from derive.formula import functions as f
@@ -47,6 +47,7 @@ class Builder:
     names: dict[str, Token] = field(default_factory=dict)  # each at its first use
     _places: dict[sp.Basic, Node] = field(default_factory=dict)
     _indices: dict[str, int] = field(default_factory=dict)
+    _summed: set[str] = field(default_factory=set)  # the indices of the sums that have ended
     _depth: int = 0
     _size: int = 0
 
@@ -104,6 +105,9 @@ class Builder:
         if token.type == "NAME" and token in self._indices:
             return sp.Integer(self._indices[token])
         name = str(token) if token.type == "QUOTED" else self.rename(self._indexed(token))
+        if token.type == "NAME" and name.partition("_")[2] in self._summed:
+            message = say("{name} is outside the sum: put the sum's terms in brackets.", name=name)
+            raise Fault(message, token)
         self.names.setdefault(name, token)
         if len(self.names) > MAX_NAMES:
             raise Fault(too_many_parameters(), token)
@@ -200,7 +204,8 @@ class Builder:
         return built if raised is None else f.power(built, raised)
 
     def _summation(self, series: Node, body: Node) -> sp.Expr:
-        _, _, below, _, above = parts(series)
+        _, _, below, _, above, sign = parts(series)
+        body = body if sign is None else Tree("signed", [sign, body])
         start = [lone(part) for part in parts(lone(below))] if below is not None else []
         bounded = len(start) == 3 and kind(start[0]) == "NAME" and start[1] == "=="
         if self.rows is not None:
@@ -215,6 +220,7 @@ class Builder:
             self._indices = outer | {str(start[0]): k}
             terms.append(self.value(body))
         self._indices = outer
+        self._summed.add(str(start[0]))
         return f.add(*terms)
 
     def _bound(self, node: Node | None) -> int | None:
@@ -296,11 +302,12 @@ def _counted(index: str, values: dict[str, int]) -> str:
 
 def _check_arguments(function: f.Function, count: int, head: Node, inside: Node) -> None:
     if not function.fewest <= count <= function.most:
-        example = "x > 3, a, b" if function.name == "where" else ", ".join("xab"[: function.fewest])
+        listed = "x > 3, a, b" if function.name == "where" else ", ".join("xab"[: function.fewest])
+        example = f"{function.name}({listed})"
         message = say(
             "{name} has the wrong number of arguments: write it as in {example}.",
             name=function.name,
-            example=f"{function.name}({example})",
+            example=example,
         )
         raise fault_at(message, head, inside)
 

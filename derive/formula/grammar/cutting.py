@@ -22,7 +22,8 @@ GLUED = "arcsin|arccos|arctan|sinh|cosh|tanh|sqrt|log10|log2|sin|cos|tan|exp|log
 _LONG_GREEK = "|".join(name for name in GREEK if len(name) > 3)
 _PIECE = re.compile(
     rf"(?P<FUNCTION>{GLUED}|m(?:ax|in)(?=\($))|(?P<CONSTANT>pi|π)|(?P<NUMBER>[0-9]+)"
-    rf"|(?P<NAME>(?:{_LONG_GREEK}|Δ?{LETTER})(?:[0-9]+|(?:_(?:[0-9]+|\{{.*?\}}|{LETTER}))*))"
+    rf"|(?P<NAME>(?:{_LONG_GREEK}|{LETTER}m(?:ax|in)(?=[A-Ztxe]$)|Δ?{LETTER})"
+    rf"(?:[0-9]+|(?:_(?:[0-9]+|\{{.*?\}}|{LETTER}))*))"
 )
 # A word's shape has a letter for each piece: a variable, function, number, π, Euler's e,
 # a Greek coefficient, or a Latin one. Between functions, a product has one Latin coefficient.
@@ -66,8 +67,8 @@ def _pieces(word: Token, after: list[Token], vocabulary: Vocabulary) -> list[Tok
     at = 0
     while at < len(word):
         match = _PIECE.match(text, at)
-        short = len(word) - at < _LONGEST_HEADER
-        if pieces and short and _is_marked(pieces[-1]) and vocabulary.knows(word[at:]):
+        glued = word[at] != "_" and len(word) - at < _LONGEST_HEADER
+        if pieces and glued and _is_marked(pieces[-1]) and vocabulary.knows(word[at:]):
             return [*pieces, part_of(word, "NAME", at, len(word))]
         if not match:
             return []

@@ -65,6 +65,7 @@ _PLAIN_SIGN |= {r"\Sigma": "∑", "\\ ": " "}
 _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _ARGUMENT = rf"\s*({_BRACED}|[^\W_])"
 _FONT = r"\\(?:mathbf|boldsymbol|bm|vec|hat|widehat|mathsf|mathcal)(?![a-zA-Z])\s*"
+_VECTOR = r"\\(?:mathbf|boldsymbol|bm|vec)\s*\{\\?\w+\}"
 _UPRIGHT = r"\\(?:text|textrm|textit|texttt|mathrm|mathit|operatorname|mbox)\s*\{([^{}]*)\}"
 _BEFORE_TEST = r"(?=\s*(?:\\left|\\)?[{(\[][^,)\]]{0,40}?(?:[<>=≤≥]|\\[lg]e))"
 _PROSE = re.compile(r"(?i)(if|si|for|pour|when|otherwise|sinon|else|and|et|or|ou)\b.*")
@@ -118,6 +119,11 @@ _RULES: tuple[Rule, ...] = (
     (r"\\\\\[\w+\]", r"\\\\"),
     (r"\\(?:label|tag)\{[^{}]*\}|\\\\\s*(?:&|$)", " "),
     ("~", lambda m: " " if m.string.find("=", 0, m.start()) >= 0 else "~"),
+    (r"\{\\rm\s+(?=[^{}]*\})", r"\\mathrm{"),
+    (r"\{([^{}]*)\\over\b([^{}]*)\}", r"\\frac{\1}{\2}"),
+    (r"(?:_?∞|_\\infty(?![a-z])|_\{(?:∞|\\infty)\})", "_{inf}"),
+    (r"\\mathbb\s*\{E\}", "E"),
+    (rf"({_VECTOR})\s*(?:·|⋅|\\cdot)\s*({_VECTOR})", r"\1@\2"),
     (r"\\[a-zA-Z]+|\\.|[^\x00-\x7f]", lambda m: _PLAIN_SIGN.get(m[0], m[0])),
     (r"&\s*=|:=", "="),
     *[(rf"{_FONT}(?:\{{\s*([^{{}}]*?)\s*\}}|(?![\s{{]))", r"\1")] * 3,  # They can nest.
@@ -127,12 +133,27 @@ _RULES: tuple[Rule, ...] = (
     (r"(?<=[0-9])\{,\}(?=[0-9])", ","),
     (rf"\{{({LETTER}(?:_?[0-9]+)?)\}}(?=_)", r"\1"),
     (r"Δ\s+(?=[a-zA-Z])", "Δ"),
+    # Courses
+    (r"^\s*([yY])['’′](?=\s*=)", r"\1"),
+    (r"^\s*(?:\w+\s*:\s*)?([xt])\s*(?:↦|→|\|?->|\\(?:mapsto|to)\b)", r"f(\1)="),
+    (r"^(\s*E\s*[(\[]\s*\w+\s*\|\s*)\w+\s*=(?=\s*\w+\s*[)\]])", r"\1"),
+    (r"\b([xXt])[\u0304\u0305]", r"\\bar{\1}"),
+    (r"\b([xX](?:_i)?|[βθw])['’′]\s*(?=[xXβθw])", r"\1@"),
+    (r"\[([A-Z]\w*)\](?:_?0|_\{0\})(?![0-9.,])", r" \1_{0}"),
+    (r"(?<=[tT])_\{1/2\}", "_{half}"),
+    (r"(,[0-9]+)\.(?=10\^)", r"\1*"),
     # Programs
+    (r"^\s*(?:def\s+\w+\(([\w, ]+)\)|lambda ([\w, ]+)):", r"f(\1\2)="),
+    (r"(?:^|(?<==))\s*return\s", ""),
+    (r"""\b\w+\[(['"])([^'"`]+)\1\]""", r"`\2`"),
+    (r"<>", "!="),
+    (r"(?i)\bpi\(\)", "π"),
     (r"\b(?:np|numpy|math|Math|torch|jnp)\.[eE]\b(?!\s*(?:\^|\*\*))", "exp(1)"),
     (r"\b(?:np|numpy|math|Math|sp|sympy|torch|jnp|(?:scipy\.)?special)\.(?=[a-zA-Z])", ""),
     (r"\.?\*\*|\.\^", "^"),
     (r"(?<![0-9.])\.(?=[*/])", ""),
     (r"\.T\b", "^⊤"),
+    (r"\bdot\((\w+), ?(\w+)\)", r"\1@\2"),
     (r"\b(\w*[^\W_])\[(?::, ?)?([0-9]+|i)\]", _subscript),
     # Indices
     (r"(\^(?:\{[^{}]*\}|[0-9]))(_(?:\{[^{}]*\}|[^\W_]))", r"\2\1"),

@@ -3,6 +3,8 @@
 Where readers disagree, as on `a/bx` or `e^2x`, the term is refused with both readings.
 """
 
+import re
+
 from lark import Token, Tree
 
 from derive.formula.grammar.faults import Fault, span, touch, two_ways
@@ -20,6 +22,7 @@ from derive.formula.limits import MAX_NESTING, too_deep
 from derive.messages import say
 
 _OPERATORS = ("TIMES", "OVER", "SIGN")
+_POWER_OF_TEN = re.compile(r"[0-9]\.10\^?[-+−⁻{(]*[0-9⁰¹²³⁴-⁹]+[})]?")
 _ROOTS = ("sqrt", "cbrt", "nthroot")
 
 
@@ -38,6 +41,8 @@ def grouped(items: list[Node], text: str) -> list[Node]:
             item = Tree("call", [item, Tree("term", items[k + 1 : end])])
         result.append(item)
         k = end
+    for item in result:
+        _check_power_of_ten(item, text)
     for k in range(len(result) - 1):
         _check_denominator(result, k, text)
         _check_exponent(result[k], result[k + 1 : k + 3], text)
@@ -143,6 +148,13 @@ def _check_exponent(power: Node, rest: list[Node], text: str) -> None:
         long = _typed(text, exponent, following)
         message = two_ways(f"{b}^({long})", f"{b}^({short}){long[len(short) :]}")
         raise fault_at(message, power, following)
+
+
+def _check_power_of_ten(power: Node, text: str) -> None:
+    """On a French board, `3.10^-2` is three hundredths."""
+    if kind(power) == "power" and _POWER_OF_TEN.fullmatch(_typed(text, power)):
+        base, rest = _typed(text, power).split(".10")
+        raise fault_at(two_ways(f"{base}*10{rest}", f"{base}.1{rest}"), power)
 
 
 def _check_index(name: Node, group: Node) -> None:

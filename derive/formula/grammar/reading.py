@@ -19,7 +19,7 @@ from derive.formula.grammar.sides import Left
 from derive.formula.grammar.tokens import OPERAND_ENDS
 from derive.formula.grammar.words import names_in, read_words
 from derive.formula.model import Given
-from derive.formula.names import is_x, loose, spelled, stem_and_index, without_unit
+from derive.formula.names import is_landmark, is_x, loose, spelled, stem_and_index, without_unit
 from derive.messages import Message, say
 
 _NOISE = ("epsilon", "eps", "noise", "error", "bruit", "erreur")
@@ -51,8 +51,8 @@ class Reading:
     @cached_property
     def row_index(self) -> str:
         """The letter that counts rows: the left side's, as in `y_t`, or else i."""
-        found = (re.fullmatch("[yY]_([jknt])", spelled(token)) for token in self.left.tokens)
-        return next((match[1] for match in found if match), "i")
+        found = (re.fullmatch("(.+)_([jknt]|i,?[jt])", spelled(t)) for t in self.left.tokens)
+        return next((match[2] for match in found if match and self._is_data(match[1])), "i")
 
     def rename(self, name: str) -> str:
         """One spelling for each name: no row index, and `a1` or `a_1` as it was first typed."""
@@ -72,15 +72,23 @@ class Reading:
             return name
         index = match[2] or match[3]
         bare = f"{match[1]}_{index}" if index else match[1]
-        is_data = self.vocabulary.is_variable(bare) or loose(bare) in self.headers.loosely
-        return bare if is_data or bare in ("t", "Y") else name
+        return bare if self._is_data(bare) else name
+
+    def _is_data(self, name: str) -> bool:
+        usual = name in ("t", "Y") or self.vocabulary.is_variable(name)
+        return usual or loose(name) in self.headers.loosely
 
     def left_tokens(self) -> list[Token]:
         """The left side, where a lone word is the target whatever it looks like."""
         tokens = [self._unhatted(token) for token in self.left.tokens]
-        if len(tokens) == 1 and tokens[0].type == "WORD" and not re.match("(ln|log)y$", tokens[0]):
+        if len(tokens) == 1 and tokens[0].type == "WORD" and not self._is_log(tokens[0]):
             return [like(tokens[0], "NAME", spelled(tokens[0]))]
         return read_words(tokens, self.vocabulary)
+
+    def _is_log(self, word: Token) -> bool:
+        """`lny`, or `lnk` where k is a column."""
+        match = re.fullmatch("(?:ln|log)(.+)", word)
+        return bool(match and (match[1] == "y" or match[1] in self.vocabulary.names))
 
     def _unhatted(self, token: Token) -> Token:
         if token.type != "WORD" or self.vocabulary.knows(spelled(token)):
@@ -103,7 +111,7 @@ class Reading:
     def _holds_a_variable(self, token: Token) -> bool:
         if token.type not in ("WORD", "QUOTED"):
             return False
-        if re.fullmatch("[xX]_?0", spelled(token)):
+        if is_landmark(spelled(token)) and spelled(token) not in self.vocabulary.names:
             return False
         glued = re.fullmatch(r"(.(_?[0-9]+|_\{.*\})?|sin|cos|ln|log)?[xX]([0-9_].*)?", token)
         return bool(glued) or self.vocabulary.is_variable(spelled(token))
@@ -129,13 +137,14 @@ class Reading:
         return rest
 
     def _is_noise(self, term: Token, rest: list[Token]) -> bool:
-        """ε, eᵢ or uᵢ. A plain e is noise only after numbered parameters, as in b1*x + e."""
+        """ε, eᵢ or uᵢ. A plain e or u is noise only after numbered parameters, as in b1*x + e."""
         stem, index = stem_and_index(term)
         if term in rest or term in self.vocabulary.names or index not in ("", self.row_index):
             return False
-        if term == "e":
+        if term in ("e", "u"):
             others = [name for name in names_in(rest) if not self.vocabulary.is_variable(name)]
-            return bool(others) and all(name[-1].isdigit() for name in others)
+            numbered = bool(others) and all(name[-1].isdigit() for name in others)
+            return numbered and (term == "e" or any(name[-1] == "0" for name in others))
         return stem in _NOISE or (stem in ("e", "u") and bool(index))
 
     def _features(self, x: Token, target: str | None) -> list[str]:

@@ -56,7 +56,7 @@ def with_dot_products(
     result: list[Token] = []
     k = 0
     while k < len(tokens):
-        length = _dot_product_length(tokens[k : k + 5])
+        length = _dot_product_length(tokens[k : k + 5]) if tokens[k].type == "NAME" else 0
         if not length:
             if tokens[k].type == "MATRIX":
                 raise _matrix_fault(tokens[k])

@@ -186,7 +186,7 @@ def _with_decimal_commas(bracket: _Bracket) -> list[Token | _Bracket]:
                 if not separates:
                     items[-3:] = [_decimal(whole, part)]
                 elif _may_be_decimal(bracket, len(commas)):
-                    raise Fault(_comma_in_call(whole, part), whole, part)
+                    raise Fault(_comma_in_call(f"{whole}.{part}"), whole, part)
     return items
 
 
@@ -196,19 +196,20 @@ def _may_be_decimal(call: _Bracket, commas: int) -> bool:
     return optional_second or (call.most > 3 and commas > 1)
 
 
-def _comma_in_call(whole: Token, part: Token) -> Message:
+def _comma_in_call(decimal: str) -> Message:
     return say(
         "This comma could be decimal or a separator: write {decimal}, or put a space after it.",
-        decimal=f"{whole}.{part}",
+        decimal=decimal,
     )
 
 
 def _decimal(whole: Token, part: Token) -> Token:
+    decimal = f"{whole}.{part}"
     if re.fullmatch("[1-9][0-9]{0,2}", whole) and re.fullmatch("[0-9]{3}", part):
         message = say(
             "This number can be read in two ways: write {one} or {other}.",
-            one=f"{whole}{part}",
-            other=f"{whole}.{part}",
+            one=whole + part,
+            other=decimal,
         )
         raise Fault(message, whole, part)
-    return Token("NUMBER", f"{whole}.{part}", span(whole)[0], end_pos=span(part)[1])
+    return Token("NUMBER", decimal, span(whole)[0], end_pos=span(part)[1])

@@ -23,6 +23,7 @@ _PROSE = {"otherwise": "ELSE", "sinon": "ELSE", "et": "AND", "ou": "OR"} | dict.
 )
 # Before a bracket these are functions in some courses, and coefficients in others.
 _FUNCTION_LETTERS = {"f", "g", "H", "I", "gamma", "Gamma", "sigma", "Phi"}
+_FRENCH = {"ch": "cosh", "sh": "sinh", "th": "tanh"}  # With no argument, these are names.
 _TERM_STARTS = {"NOTHING", "SIGN", "OPEN", "TIMES", "OVER", "POWER", "COMMA"}
 _NOTHING = Token("NOTHING", "")
 
@@ -41,8 +42,10 @@ def read_words(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
             read.append(_dot(padded[k - 1], token))
         elif token.type != "WORD":
             read.append(token)
-        elif token.lower() == "if" and after[0] == "(" and padded[k - 1].type in _TERM_STARTS:
+        elif _is_spreadsheet_if(padded[k - 1], token, after[0]):
             read.append(like(token, "FUNCTION", "where"))
+        elif _is_indicator(padded[k - 1], token, after) and not vocabulary.knows(token):
+            continue
         elif token.lower() in keywords and not vocabulary.knows(token):
             read.append(like(token, keywords[token.lower()], token.lower()))
         elif _is_a_times(token, padded[k - 1], typed):
@@ -54,15 +57,27 @@ def read_words(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
     return read
 
 
+def _is_spreadsheet_if(before: Token, word: Token, after: Token) -> bool:
+    return word.lower() in ("if", "si") and after == "(" and before.type in _TERM_STARTS
+
+
+def _is_indicator(before: Token, word: Token, after: list[Token]) -> bool:
+    """After a coefficient, `I(x > 3)` is the test alone."""
+    tests = after[0].type == "OPEN" and after[2].type == "COMPARE"
+    return word == "I" and tests and before.type in ("WORD", "TIMES")
+
+
 def _command(token: Token) -> Token:
     name = token[1:].lower()
     if name in BY_SPELLING:
         return like(token, "FUNCTION", name)
+    if name in ("bar", "overline"):
+        raise Fault(say("A model cannot hold a mean: type its value."), token)
     close = get_close_matches(token[1:], [*BY_SPELLING, *GREEK, "frac", "cdot", "sum"], 1, 0.75)
     if close:
         raise Fault(_did_you_mean(token, f"\\{close[0]}"), token)
     message = say(
-        "{name} cannot be used in a model: write the formula without it.", name=f"{token}"
+        "{name} cannot be used in a model: write the formula without it.", name=str(token)
     )
     raise Fault(message, token)
 
@@ -98,6 +113,8 @@ def _read_as(word: str, product: str) -> Message:
 def _word(word: Token, after: list[Token], vocabulary: Vocabulary) -> list[Token]:
     name, called = spelled(word), after[0].type == "OPEN"
     known = vocabulary.knows(name)
+    if word in _FRENCH and not known and (called or (word != "th" and after[0].type == "WORD")):
+        return [like(word, "FUNCTION", _FRENCH[word])]
     if word.lower() in BY_SPELLING and (called or not known):
         return [like(word, "FUNCTION", word.lower())]
     if word == "π" or (word.lower() == "pi" and not known):
@@ -126,8 +143,10 @@ def _check_cut(word: Token, pieces: list[Token], after: Token, vocabulary: Vocab
 
 def _check_not_a_function(word: Token, after: Token) -> None:
     name = spelled(word)
-    if name == "not":
+    if name in ("not", "NOT"):
         raise Fault(say("Write the opposite test instead, such as x <= 3."), word)
+    if re.fullmatch(".+[0-9]e", name) and after.type == "POWER":
+        raise Fault(two_ways(f"{name[:-1]}*e", f"`{name}`"), word)
     called = after in ("(", "[") and touch(word, after)
     if is_letter(name) and not (called and name in _FUNCTION_LETTERS):
         return
