@@ -21,7 +21,7 @@ from derive.algebra.sections.nonlinear import breakdown_section, gauss_newton_se
 from derive.algebra.sections.partials import partial_step, partials_section
 from derive.algebra.sections.solution import minimum_section, solving_section
 from derive.algebra.steps import Part, Section, Step, results_only
-from derive.errors import InputError, check_language
+from derive.errors import check_language
 from derive.formula.evaluation import evaluated
 from derive.formula.model import Model
 from derive.formula.parser import as_model
@@ -69,7 +69,7 @@ class Derivation:
 
     def partial(self, theta: Symbol | str) -> Step:
         """The steps of ∂J/∂θ for one parameter."""
-        return partial_step(self.board, _parameter(self.model, theta))
+        return partial_step(self.board, self.model.parameter(theta))
 
     @cached_property
     def cost(self) -> Expr:
@@ -116,18 +116,5 @@ def explain(
     board = Board(as_model(model), convention(cost))
     parameters = board.parameters
     worked = parameters if len(parameters) <= MOST_WORKED else [board.example]
-    asked = (_parameter(board.model, name) for name in opened)
+    asked = map(board.model.parameter, opened)
     return Derivation(board, check_language(lang), frozenset((*worked, *asked)), every_step)
-
-
-def _parameter(model: Model, name: Symbol | str) -> Symbol:
-    for theta in model.parameters:
-        if theta.name == getattr(name, "name", name):
-            return theta
-    raise InputError(
-        say(
-            "“{name}” is no parameter of this model: choose among {known}.",
-            name=str(name),
-            known=model.parameters,
-        )
-    )

@@ -22,6 +22,12 @@ np.mean((a*x+b-y)*x)
 a\overline{x^2}+b\bar{x}-\overline{xy}
 \frac{1}{N}\sum_j (\hat{y} - y_j) x_j
 1/N Σ r_i x_i
+\frac1N \sum x_ir_i
+\frac1N \sum_{i=1}^N -x_i(y_i - ax_i - b)
+J'(a) = (aΣxi² + bΣxi − Σxiyi)/n
+\frac1N\sum_{j=1}^{N} (ax^{(j)}+b-y^{(j)})x^{(j)}
+1/n somme((aX_i + b - Y_i)X_i)
+np.sum((hθ(x) - y)*x)/len(x)
 Sum((a*x[i] + b - y[i])*x[i], (i, 1, N))/N
 """
 
@@ -53,6 +59,9 @@ def test_any_equivalent_form_is_right(answer):
         ("ax + b", "a", "1/N*sum(r*x) + 1e-30", "not the derivative"),
         ("ax + b", "a", "(a*sum(x)^2 + b*sum(x) - sum(x*y))/N", "not the derivative"),
         ("ax + b", "b", "(a*sum(x) + b - sum(y))/N", "not the derivative"),
+        ("ax + b", "a", "-1/N*sum((y - ax + b)*x)", "each of its terms"),
+        ("a x^b", "b", "1/N*sum(r*x^b*ln(x))", "lost its factor a"),
+        ("a exp(-b x)", "b", "1/N*sum(r*a*x*exp(-b x))", "a minus of its own"),
         ("a x^b", "b", "1/N*sum(r*a*b*x^(b - 1))", "b is in the exponent"),
         ("a sin(b x)", "b", "1/N*sum(r*a*cos(b x))", "also differentiates b*x"),
         ("a exp(-a x)", "a", "-1/N*sum(r*x*exp(-a x))", "(u v)′"),
@@ -73,6 +82,7 @@ def test_a_wrong_answer_is_diagnosed(model, theta, answer, diagnosis):
         ("ax + b", "b", "(a*sum(x) + N*b - sum(y))/N"),
         ("a max(0, x - c)", "c", "-a/N*sum(r*(x >= c))"),
         ("a |x - c|", "c", "-a/N*sum(r*(x - c)/|x - c|)"),
+        ("a sin(b t)", "b", "1/N Σ (asin(bti) - yi) a ti cos(bti)"),
         ("N exp(-x/m)", "N", "1/n*sum(r*exp(-x/m))"),
         ("ln y = θ₀ + θ₁x₁", "θ_1", "1/m*sum((θ0 + θ1*x1 - ln y)*x_{i1})"),
         ('a + b*(side == "n")', "b", '1/N*sum((a + b - y)*(side == "n"))'),

@@ -13,15 +13,19 @@ from derive.algebra.notation import times
 from derive.algebra.rewriting import names, replace
 from derive.algebra.rules import derivative
 from derive.algebra.steps import Step, walk
+from derive.algebra.verdict.expansion import size
+from derive.algebra.verdict.remarks import as_text
 from derive.errors import InputError
 from derive.formula.answers import PREDICTION, read_answer
 from derive.formula.evaluation import evaluated
 from derive.formula.grammar.builder import RowSum
 from derive.formula.model import Model, symbol
+from derive.formula.names import is_x
 from derive.messages import Message, say
 
 # A second slip is looked for among the likeliest factors, and in small models only.
 LIKELY_FACTORS = 5
+MAX_WORK = 30_000  # nodes in all the slips tried
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Mark:
     @property
     def hint(self) -> str:
         """The diagnosis as text. A right answer needs none."""
-        return "" if self.correct else self.message.render(self.lang)
+        return "" if self.correct else as_text(self.message, self.lang)
 
     def __bool__(self) -> bool:
         return self.correct
@@ -63,8 +67,7 @@ def check_derivative(
 
 def hints(model: Model | str, parameter: Symbol | str, cost: str = "half_mean") -> tuple[Step, ...]:
     """The derivation's own steps to ∂J/∂parameter, to reveal one at a time."""
-    lesson = explain(model, cost=cost)
-    steps = walk(lesson.partial(lesson.model.parameter(parameter)).steps)
+    steps = walk(explain(model, cost=cost).partial(parameter).steps)
     return tuple(step for step in steps if step.equations)
 
 
@@ -83,7 +86,11 @@ def _fault(board: Board, theta: Symbol, text: str) -> Message | None:
     if trials.agree(answer, expected):
         unguarded = say("The threshold is missing: where it is off, a row must add 0.")
         return unguarded if trials.lacks_a_guard(answer, expected) else None
+    work = 0
     for message, wrong in _slips(board, theta, right):
+        work += size(answer) + size(wrong)
+        if work > MAX_WORK:
+            break
         if _explains(trials, answer, times(board.factor(2), wrong)):
             return message
     return say("That is not the derivative: take a hint, and compare it with your own steps.")
@@ -95,7 +102,8 @@ def _read(board: Board, text: str) -> tuple[Expr, list[str]]:
     own = {name.name: name for name in (*model.variables, model.target)}
     fixed = {name.name: name for name in (*model.parameters, letters.n)}
     shorthand = {PREDICTION: model.written, letters.residual.name: board.difference}
-    shorthand |= {"y": model.target}
+    shorthand |= {"y": model.target, "Y": model.target}
+    shorthand |= {name.swapcase(): value for name, value in own.items() if is_x(name)}
     data = {name: value for name, value in shorthand.items() if name not in fixed} | own
     constants = {name: letters.n for name in "Nnm" if name not in data} | fixed
     written, unknown = read_answer(text, data, constants, letters.n)
@@ -110,7 +118,7 @@ def _read(board: Board, text: str) -> tuple[Expr, list[str]]:
 
 
 def _slips(board: Board, theta: Symbol, right: Expr) -> Iterator[tuple[Message, Expr]]:
-    factors, sums = list(wrong_factors(board)), list(wrong_sums(board, theta))
+    factors, sums = list(wrong_factors(board, theta)), list(wrong_sums(board, theta))
     yield from ((message, times(factor, right)) for message, factor in factors)
     yield from sums
     small = len(board.model.parameters) <= MOST_TRIED

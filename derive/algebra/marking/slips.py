@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from sympy import Expr, Piecewise, S, Symbol, exp, log, preorder_traversal
+from sympy import Add, Expr, Piecewise, S, Symbol, exp, log, preorder_traversal
 
 from derive.algebra.board import Board
 from derive.algebra.notation import add, minus, over, power, times
 from derive.algebra.rewriting import names, rebuild, replace
 from derive.algebra.rules import derivative
 from derive.formula.grammar.builder import RowSum
+from derive.formula.latex import negated
 from derive.formula.model import symbol
 from derive.messages import Message, say
 
@@ -18,10 +19,12 @@ MOST_TRIED = 12  # other names, and parts of the model
 _HOLE = symbol("`u`")
 
 
-def wrong_factors(board: Board) -> Iterator[Slip]:
+def wrong_factors(board: Board, theta: Symbol) -> Iterator[Slip]:
     """What a slip in the factor multiplies the right answer by."""
     n = board.letters.n
     sign = say("The sign is wrong: the residual is the prediction minus the observed value.")
+    if negated(board.slope(theta)) is not None:
+        sign = both(sign, say("The inner derivative has a minus of its own."))
     lost_two = say("A factor of 2 is lost: differentiating the square brings down a 2.")
     extra_two = say("There is a 2 too many: the 2 from the square cancels the cost's ½.")
     lost_n = say("The factor {factor} is lost: it stays in front of the sum.", factor=over(1, n))
@@ -51,10 +54,9 @@ def wrong_sums(board: Board, theta: Symbol) -> Iterator[Slip]:
     for message, wrong in _wrong_slopes(board, theta, slope):
         if wrong != 0:
             yield message, RowSum(times(r, wrong))
-    yield (
-        say("A product of sums is not a sum of products: keep both factors in one sum."),
-        times(RowSum(r), RowSum(slope)),
-    )
+    apart = say("A product of sums is not a sum of products: keep both factors in one sum.")
+    yield apart, times(RowSum(r), RowSum(slope))
+    yield apart, over(times(RowSum(r), RowSum(slope)), board.letters.n)
     no_residual = say(
         "The residual is missing: by the chain rule, the square gives twice its inside."
     )
@@ -68,6 +70,10 @@ def wrong_sums(board: Board, theta: Symbol) -> Iterator[Slip]:
     for part in (board.model.written, board.model.response):
         yield whole, RowSum(times(part, slope))
     yield whole, RowSum(times(add(board.model.written, board.model.response), slope))
+    first, *others = Add.make_args(board.model.written)
+    if others:
+        brackets = say("A minus before the prediction changes the sign of each of its terms.")
+        yield brackets, RowSum(times(minus(first, add(*others, board.model.response)), slope))
 
 
 def _wrong_slopes(board: Board, theta: Symbol, slope: Expr) -> Iterator[Slip]:
@@ -99,6 +105,9 @@ def _wrong_slopes(board: Board, theta: Symbol, slope: Expr) -> Iterator[Slip]:
         yield message, derivative(model.written, variable)
     kept = say("A factor {theta} is left over: its own derivative is 1.", theta=theta)
     yield kept, times(theta, slope)
+    for factor in slope.args[:MOST_TRIED] if slope.is_Mul else ():
+        lost = say("The inner derivative has lost its factor {factor}.", factor=factor)
+        yield lost, over(slope, factor)
 
 
 def _parts_holding(expr: Expr, theta: Symbol) -> Iterator[Expr]:

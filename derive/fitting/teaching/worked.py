@@ -39,7 +39,7 @@ from derive.fitting.observations import Observations, observe
 from derive.fitting.teaching.worked_sums import ALL_ROWS, Numbers, Sums, number, sums_at
 from derive.formula.model import Model
 from derive.formula.parser import as_model
-from derive.messages import Message, say
+from derive.messages import Message, say, say_count
 from solvers.normal_equation import NormalEquation
 from solvers.solution import Solution
 
@@ -156,7 +156,12 @@ def _tables(board: Board, sums: Sums) -> Iterator[Step]:
     letters, rows = board.letters, sums.first_rows
     count = equal(letters.n, sums.n)
     yield step(
-        say("With {count} rows of data, the matrices are:", count=count)
+        say_count(
+            "With {count} row of data, the matrices are:",
+            "With {count} rows of data, the matrices are:",
+            sums.n,
+            count=count,
+        )
         if len(rows) == sums.n
         else say("With {count} rows of data, the matrices begin:", count=count),
         Together(
