@@ -61,10 +61,9 @@ def show(scene: Scene) -> None:
 def _formulas(scene: Scene, others: tuple[str, ...]) -> None:
     request = scene, others  # a request to fit does not outlive what it was made for
     asked = st.session_state.get("_compare_request") == request
-    with st.spinner(tr("Fitting…")):
-        comparison = scene.remember(
-            "comparison", partial(_compare, scene, others, asked), others, SEED.value, asked
-        )
+    comparison = scene.remember(
+        "comparison", partial(_compare, scene, others, asked), others, SEED.value, asked
+    )
     if comparison.lesson:
         st.markdown("**" + " ".join(map(markdown, comparison.lesson)) + "**")
     if comparison.ranking:
@@ -124,8 +123,7 @@ def _row(scene: Scene, score: Score) -> tuple[str, ...]:
 def _degrees(scene: Scene, columns: list[str]) -> None:
     column = pick(tr("Fit polynomials in this variable alone"), columns, VARIABLE)
     run = partial(sweep_degrees, scene.model, scene.table, column, seed=SEED.value)
-    with st.spinner(tr("Fitting…")):
-        sweep = scene.remember("sweep", run, column, SEED.value)
+    sweep = scene.remember("sweep", run, column, SEED.value)
     st.markdown(markdown(sweep.lesson))
     highest = len(sweep.training) - 1
     degree = st.session_state["_degree"] = (

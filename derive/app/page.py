@@ -62,7 +62,8 @@ def show() -> None:
     with choices_area:
         _choices()
     model_panel.formula_box()
-    with input_errors():
+    # The spinner shows only after half a second, and floats above whatever is being read.
+    with st.container(key="working").spinner(tr("Working…")), input_errors():
         with data_area:
             data = data_panel.show()
         scene = Scene(*model_panel.show(data), COST.value)

@@ -77,7 +77,7 @@ def _derivative(scene: Scene) -> None:
         persist_state="session",
     )
     if answer.strip():
-        with input_errors(), st.spinner(tr("Checking…")):
+        with input_errors():
             mark = scene.remember(
                 "mark",
                 lambda: check_derivative(model, theta, answer, cost=scene.cost),

@@ -24,10 +24,9 @@ LONGEST_FORM = 12  # parameters; past that, the table alone is easier to read
 
 
 def show(scene: Scene) -> None:
-    with st.spinner(tr("Examining the model…")):
-        verdict = scene.verdict
-        causes = [reason.message for reason in verdict.reasons[:1]]
-        warnings, change = verdict.warnings, verdict.substitution or verdict.log_form
+    verdict = scene.verdict
+    causes = [reason.message for reason in verdict.reasons[:1]]
+    warnings, change = verdict.warnings, verdict.substitution or verdict.log_form
     icon = ICONS.get(verdict.is_linear, ":material/help:")  # type: ignore[arg-type]
     st.markdown(f"{icon} {_paragraph([verdict.summary, *causes])}")
     if warnings:
@@ -83,7 +82,7 @@ def _offer(scene: Scene, change: Substitution) -> None:
     )
     if asked:
         solve = partial(fit_log_form if logarithmic else fit_substitution, cost=scene.cost)
-        with st.container(border=True), input_errors(), st.spinner(tr("Fitting…")):
+        with st.container(border=True), input_errors():
             _recovery(scene.remember("recovery", lambda: solve(scene.model, scene.table)))
 
 

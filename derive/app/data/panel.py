@@ -163,8 +163,7 @@ def _read(identity: Hashable, data: bytes, **fixed: Any) -> Table:
 
     def attempt() -> Table | InputError:
         try:
-            with st.spinner(tr("Reading the data…")):
-                return read_table(data, **options)
+            return read_table(data, **options)
         except InputError as error:
             return error.with_traceback(None)
 

@@ -30,11 +30,10 @@ SETTINGS: tuple[Setting[Any], ...] = (*OF_A_RUN, KEPT, VIEW, controls.ACROSS, co
 def show(scene: Scene) -> None:
     # The player has a place of its own, so that nothing that comes and goes above can restart it.
     top, stage = st.container(), st.container()
-    with st.empty(), st.spinner(tr("Mapping the cost…")):
-        model, table = scene.model, scene.table
-        terrain = scene.remember("descent terrain", lambda: survey(model, table, scene.cost))
-        asked = terrain.linear or model.text == ASKED.value
-        runs, faults = _runs(scene, terrain) if asked else ((), [])
+    model, table = scene.model, scene.table
+    terrain = scene.remember("descent terrain", lambda: survey(model, table, scene.cost))
+    asked = terrain.linear or model.text == ASKED.value
+    runs, faults = _runs(scene, terrain) if asked else ((), [])
     with top:
         heading = st.container()
         view: dict[str, Any] = {

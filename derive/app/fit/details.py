@@ -26,9 +26,8 @@ from solvers import GradientDescent
 
 
 def solvers(scene: Scene, exact: Fit, in_full: bool) -> None:
-    with st.spinner(tr("Descending…")):
-        descent = scene.remember("default descent", partial(_descend, exact))
-        method = scene.remember("conditioning", partial(conditioning, exact))
+    descent = scene.remember("default descent", partial(_descend, exact))
+    method = scene.remember("conditioning", partial(conditioning, exact))
     numbers, picture = st.columns(2, gap="medium")
     with numbers:
         _side_by_side(scene, (exact, descent), in_full)

@@ -41,7 +41,7 @@ def show(scene: Scene) -> None:
     picture, numbers = st.columns([3, 2], gap="medium")
     with numbers:
         _estimates(scene, fit)
-    with picture, st.spinner(tr("Drawing…")):
+    with picture:
         _picture(scene, fit, level)
     with warnings:
         diagnosis = _warnings(scene, fit)
@@ -53,8 +53,7 @@ def show(scene: Scene) -> None:
 def _warnings(scene: Scene, fit: Fit) -> Diagnosis:
     if fit.undetermined:
         st.warning(" ".join(map(markdown, on_undetermined(fit))))
-    with st.spinner(tr("Examining the residuals…")):
-        diagnosis = scene.remember("diagnosis", partial(diagnose, fit), fit)
+    diagnosis = scene.remember("diagnosis", partial(diagnose, fit), fit)
     for warning in diagnosis.warnings:
         st.warning(markdown(warning))
     return diagnosis
@@ -77,8 +76,7 @@ def _details(scene: Scene, fit: Fit, diagnosis: Diagnosis, level: float) -> None
 def _fit(scene: Scene) -> Fit | None:
     if not scene.verdict.is_linear:
         return nonlinear_panel.show(scene)
-    with st.spinner(tr("Fitting…")):
-        return scene.exact_fit()
+    return scene.exact_fit()
 
 
 def _estimates(scene: Scene, fit: Fit) -> None:
