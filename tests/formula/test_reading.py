@@ -59,6 +59,7 @@ a1 x1 + a_1 x2 ⇒ a1*x1 + a1*x2
 \sum_{i=1}^{2}a_{2i-1}\sin ix ⇒ a_1*sin(x) + a_3*sin(2*x)
 \begin{cases} ax, & x \le 3, \\ b, & x > 3. \end{cases} ⇒ where(x <= 3, a*x, b)
 \begin{cases} a & \text{si } x<1 \\ \end{cases} ⇒ where(x < 1, a, 0)
+\begin{cases} ax, si (x>1) \\ b, sinon \end{cases} ⇒ where(x > 1, a*x, b)
 a*((x<1)|(x<0)) ⇒ a*((x < 0) or (x < 1))
 a\mathbb{1}_{x>3} ⇒ a*(x > 3)
 a(x-3)_+ + b ⇒ a*max(0, x - 3) + b

@@ -32,7 +32,8 @@ def read_words(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
     """Turn each word and LaTeX command into names, functions and constants."""
     padded = [_NOTHING, *tokens, *[_NOTHING] * 3]
     typed = {spelled(token) for token in tokens if token.type == "WORD"}
-    keywords = _KEYWORDS | (_PROSE if any(t.type == "BEGIN" for t in tokens) else {})
+    has_cases = any(token.type == "BEGIN" for token in tokens)
+    keywords = _KEYWORDS | (_PROSE if has_cases else {})
     read: list[Token] = []
     for k, token in enumerate(tokens, 1):
         after = padded[k + 1 : k + 4]
@@ -42,7 +43,7 @@ def read_words(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
             read.append(_dot(padded[k - 1], token))
         elif token.type != "WORD":
             read.append(token)
-        elif _is_spreadsheet_if(padded[k - 1], token, after[0]):
+        elif _is_spreadsheet_if(padded[k - 1], token, after[0]) and not has_cases:
             read.append(like(token, "FUNCTION", "where"))
         elif _is_indicator(padded[k - 1], token, after) and not vocabulary.knows(token):
             continue
