@@ -1,6 +1,7 @@
 """The `derive` command: run one subcommand, and turn bad input into a sentence and an exit code."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -17,7 +18,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = read_arguments(sys.argv[1:] if arguments is None else arguments)
     try:
         # Only the subcommand asked for is imported, with only the libraries that it needs.
-        return int(import_module(f"derive.commands.{options.command}").run(options))
+        code = import_module(f"derive.commands.{options.command}").run(options)
+        sys.stdout.flush()
+        return int(code)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.DONE
     except InputError as error:
         _complain(error, options.lang)
         return Exit.NOT_LINEAR if isinstance(error, NotLinearError) else Exit.BAD_INPUT

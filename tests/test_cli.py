@@ -138,3 +138,10 @@ def test_bad_input_is_one_sentence(run, arguments, words):
     code, _, err = run("fit", LINE, *arguments)
     assert code == 2
     assert words in err
+
+
+def test_a_reader_that_stops_early_causes_no_traceback():
+    command = [sys.executable, "-c", "from derive.cli import main; main()", "explain", "a*x + b"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

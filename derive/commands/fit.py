@@ -43,8 +43,7 @@ def _fit(options: Namespace) -> derive.Fit:
         columns=table.headers,
         assign=_given(options, "x", "y"),
     )
-    times = filter(None, (table.describe(model.source(name).column) for name in model.variables))
-    for note in (*table.notes, *times, *model.notes):
+    for note in (*table.notes, *model.notes):
         tell(note, options.lang)
     return derive.fit(
         model,

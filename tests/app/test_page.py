@@ -107,3 +107,14 @@ def test_a_random_walk_shows_no_exception_and_nothing_stale(seed):
         fresh = follow(address(page))
         assert [e.value for e in page.latex] == [e.value for e in fresh.latex], address(page)
         assert words(page.sidebar) == words(fresh.sidebar), address(page)
+
+
+def test_dates_that_read_two_ways_wait_for_an_answer_and_stop_no_other_column():
+    data = "day,x,y\n01/02/2024,1,2\n01/03/2024,2,31\n01/04/2024,4,62"
+    page = visit(data="paste", data_pasted=data, tab="fit")
+    assert not page.error
+    checked(page.text_input("formula").set_value("y = a*day + b").run())
+    assert "day or the month" in page.main.error[0].value
+    checked(page.sidebar.radio[1].set_value("True").run())
+    assert not page.error
+    assert r"y = 1 \, \text{day} + 2" in page.latex[-1].value

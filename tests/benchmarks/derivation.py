@@ -14,7 +14,7 @@ ENTRIES = 9
 def rows():
     yield _growth("linear", "a{k}*x{k}^{n}")
     yield _growth("nonlinear", "exp(-a{k}*x{k}/{n})")
-    yield _painting()
+    yield from _painting()
 
 
 def _growth(kind, term):
@@ -52,15 +52,20 @@ def _painting():
         serve(Path(__file__).with_name("bare_page.py")) as bare,
         browser() as chromium,
     ):
-        pages = [App(chromium, server).open() for server in (ours, bare)]
-        turns = [[_enter(page, formula) for page in pages] for formula in formulas]
+        pages = [App(chromium, ours).open(der_all=unfolded) for unfolded in (False, True)]
+        pages.append(App(chromium, bare).open())
+        # A space more or less is a new text, for which nothing has been derived yet.
+        turns = [
+            [_enter(page, " " * k + text) for k, page in enumerate(pages)] for text in formulas
+        ]
         assert "Gradient descent" in pages[0].check().text
-    ours, bare = (median(times) for times in zip(*turns[1:], strict=True))
-    return Row(
-        "Enter to painted derivation, five parameters",
-        duration(ours),
-        f"40 bare equations: {duration(bare)}",
-        f"{ours / bare:.2f}× as long",
-        "at most 1×",
-        ours <= bare,
-    )
+    *times, bare = (median(times) for times in zip(*turns[1:], strict=True))
+    for view, ours in zip(("as it opens", "all sections unfolded"), times, strict=True):
+        yield Row(
+            f"Enter to painted derivation, five parameters, {view}",
+            duration(ours),
+            f"40 bare equations: {duration(bare)}",
+            f"{ours / bare:.2f}× as long",
+            "at most 1×",
+            ours <= bare,
+        )

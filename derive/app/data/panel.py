@@ -48,6 +48,8 @@ def show() -> Table | None:
     table = {"example": _example, "file": _file, "paste": _pasted, "type": _typed}[source]()
     if table is not None:
         summary(table)
+        if question := next(iter(table.questions.values()), None):
+            data_options.ask(AmbiguousError(question, "day_first"), ANSWERS[source])
         _pick_columns(table)
     if table is not None and picked():
         codes = remember("likely codes", table, lambda: likely_codes(table))
