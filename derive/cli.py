@@ -1,5 +1,7 @@
 """The `derive` command: run one subcommand, and turn bad input into a sentence and an exit code."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -16,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would redirect Θ into cp1252
     options = read_arguments(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None and options.command != "app":
+        _collect_rarely()
     try:
         # Only the subcommand asked for is imported, with only the libraries that it needs.
         code = import_module(f"derive.commands.{options.command}").run(options)
@@ -27,6 +31,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         _complain(error, options.lang)
         return Exit.NOT_LINEAR if isinstance(error, NotLinearError) else Exit.BAD_INPUT
+
+
+def _collect_rarely() -> None:
+    """A short run spends a third of its time searching its libraries' objects for garbage."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _complain(error: InputError, lang: str) -> None:
