@@ -18,7 +18,7 @@ from derive.messages import say
 from solvers import LevenbergMarquardt, NormalEquation
 from solvers.nonlinear.search import Progress
 
-__all__ = ["Fit", "fit", "fit_observations"]
+__all__ = ["Fit", "fit"]
 
 
 def fit(
@@ -59,9 +59,6 @@ def fit(
     return Fit(model, sample, found.solution, convention(cost), found.dof, notes, *extras)
 
 
-fit_observations = fit
-
-
 def _check_solver(model: Model, solver: object, bounds: object) -> None:
     if not isinstance(solver, Solver | None):
         raise InputError(
@@ -70,11 +67,13 @@ def _check_solver(model: Model, solver: object, bounds: object) -> None:
                 "or solvers.LevenbergMarquardt()."
             )
         )
-    if not check(model).is_linear and isinstance(solver, NormalEquation | None):
+    verdict = check(model)
+    if not verdict.is_linear and isinstance(solver, NormalEquation | None):
         raise NotLinearError(
             say(
-                "The normal equation needs a model that is linear in its parameters: fit this one "
-                "with solver=solvers.LevenbergMarquardt(), or --solver lm."
+                "{reason} The normal equation needs a model that is linear in its parameters: fit "
+                "this one with solver=solvers.LevenbergMarquardt(), or --solver lm.",
+                reason=verdict.reasons[0].message if verdict.reasons else verdict.summary,
             )
         )
     if bounds and not isinstance(solver, LevenbergMarquardt | None):

@@ -9,7 +9,7 @@ from derive.app.figure import show_figure
 from derive.app.layout import markdown_table, parameter_label
 from derive.app.scene import Scene
 from derive.app.voice import inert, markdown, tr
-from derive.fitting.fit import Fit, fit_observations
+from derive.fitting.fit import Fit, fit
 from derive.fitting.judging.rounding import (
     MISSING,
     round_to_error,
@@ -74,7 +74,7 @@ def tests(scene: Scene, fit: Fit, level: float, in_full: bool) -> None:
 
 def _descend(exact: Fit) -> Fit:
     solver = GradientDescent()
-    return fit_observations(exact.model, exact.sample, solver=solver, cost=exact.convention)
+    return fit(exact.model, exact.sample, solver=solver, cost=exact.convention)
 
 
 def _side_by_side(scene: Scene, fits: tuple[Fit, Fit], in_full: bool) -> None:
