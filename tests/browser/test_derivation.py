@@ -85,7 +85,10 @@ def test_any_equation_can_be_copied_as_plain_latex(app):
 def test_another_parameter_opens_on_request(app):
     app.open().type_formula("a + b*x + c*x^2 + d*x^3 + g*x^4")
     assert app.text.count("With respect to") == 1
-    app.page.get_by_label("Show the steps for other parameters").click()
+    chooser = app.page.get_by_label("Show the steps for other parameters")
+    chooser.scroll_into_view_if_needed()
+    app.settle()  # a list that opens in the frame of a scroll is closed by it
+    chooser.click()
     app.page.get_by_role("option", name="g", exact=True).click()
     assert app.settle().text.count("With respect to") == 2
 
