@@ -62,9 +62,9 @@ def _sections(scene: Scene, style: Style, every_step: bool) -> None:
 
     for number, section in enumerate(lesson.sections, 1):
         # Typesetting is most of the wait after Enter, so a section is drawn when it is read.
-        if every_step and not UNFOLDED.value:
-            show = partial(body, number, section)
-            fold(f"der_{number}", _label(number, section), show, expanded=number == PARTIALS)
+        if every_step:
+            show, unfolded = partial(body, number, section), UNFOLDED.value or number == PARTIALS
+            fold(f"der_{number}", _label(number, section), show, unfolded, UNFOLDED.value)
         else:
             st.markdown(markdown_heading(number, section, style, 4), anchors=False)
             body(number, section)

@@ -1,6 +1,6 @@
 """Small parts that tabs share: a lazy fold, a table with mathematics, a choice among columns."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import streamlit as st
 from sympy import Symbol
@@ -14,9 +14,17 @@ from derive.messages import Message
 TALLEST_TABLE = 14  # rows; a longer one scrolls
 
 
-def fold(name: str, title: Message, show: Callable[[], None], expanded: bool = False) -> None:
-    """An expander whose content is computed only while it is open."""
-    area = st.expander(markdown(title), expanded, key=f"_fold_{name}", on_change="rerun")
+def fold(
+    name: str, title: Message, show: Callable[[], None], expanded: bool = False, *inputs: Hashable
+) -> None:
+    """An expander whose content is computed only while it is open.
+
+    It stays as the reader left it, even under a new title, until `expanded` or `inputs` change.
+    """
+    key, state, asked = f"_fold_{name}", st.session_state, (expanded, *inputs)
+    state[key] = state.get(key, expanded) if state.get(f"{key}_asked") == asked else expanded
+    state[f"{key}_asked"] = asked
+    area = st.expander(markdown(title), key=key, on_change="rerun")
     if area.open:
         with area, input_errors():
             show()

@@ -74,6 +74,19 @@ def test_the_later_sections_unfold_and_the_depth_changes(app):
     assert any(r"\mathrm{cov}" in source for source in sources(app))
 
 
+def test_sections_stay_as_the_reader_left_them_until_all_are_unfolded(app):
+    app.open()
+    for number in (3, 6):
+        app.page.locator(f"{TAB} summary").nth(number - 1).click(position={"x": 20, "y": 20})
+        app.settle()
+    app.type_formula("a*x^2 + b*x + c")
+    assert ("Chain rule" in app.text, "Stack one such row" in app.text) == (False, True)
+    app.click("Unfold all sections")
+    assert app.page.locator(f"{TAB} details:not([open])").count() == 0
+    app.click("Unfold all sections").settle(700)
+    assert ("Chain rule" in app.text, "Stack one such row" in app.text) == (True, False)
+
+
 def test_any_equation_can_be_copied_as_plain_latex(app):
     app.open(der_all=True).click("LaTeX to copy")
     code = app.page.locator(f"{TAB} pre code").all_text_contents()
