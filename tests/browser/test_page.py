@@ -17,6 +17,9 @@ def test_an_upload_gives_the_certified_parameters(app, name):
     for cell, value in zip(cells, known.params.values(), strict=True):
         assert strd.digits(float(cell.replace("−", "-")), value) >= 13
     assert "does not travel" in app.text
+    tables = app.click("Confidence intervals and tests").page.locator("table")
+    hidden = "all => all.map(table => table.offsetWidth > table.parentElement.clientWidth)"
+    assert tables.evaluate_all(hidden) == [False] * 3
 
 
 def test_a_reload_and_the_back_button_lose_nothing(app):

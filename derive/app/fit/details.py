@@ -28,7 +28,7 @@ from solvers import GradientDescent
 def solvers(scene: Scene, exact: Fit, in_full: bool) -> None:
     descent = scene.remember("default descent", partial(_descend, exact))
     method = scene.remember("conditioning", partial(conditioning, exact))
-    numbers, picture = st.columns(2, gap="medium")
+    numbers, picture = st.columns([2, 1] if in_full else 2, gap="medium")
     with numbers:
         _side_by_side(scene, (exact, descent), in_full)
         defaults = say("The descent scaled the features and chose its own learning rate.")

@@ -38,7 +38,7 @@ def show(scene: Scene) -> None:
     if len(fit.model.parameters) <= LONGEST_FORMULA:
         st.latex(scene.remember("fit latex", partial(fit_latex, fit, scene.lang), fit, scene.lang))
     warnings = st.container()
-    picture, numbers = st.columns([3, 2], gap="medium")
+    picture, numbers = st.columns([1, 2] if IN_FULL.value else [3, 2], gap="medium")
     with numbers:
         _estimates(scene, fit)
     with picture:
