@@ -262,6 +262,15 @@ def test_no_row_of_data_is_lost(text, rows):
         ("x,y\n1,2\n2,4\n3,7\n\n6,13\n", "totals", {True: [2, 4, 7], False: [2, 4, 7, 13]}),
         ("0,1\n0.5,2.5\n1.0,4.0\n", "header", {"row": [2.5, 4], "none": [1, 2.5, 4]}),
         (",450,520\n0.5,1,2\n1.5,3,4\n", "header", {"row": [2, 4]}),
+        (
+            "1,5, 2,5\n2,5, 3,7\n3,5, 5,1\n",
+            "separator",
+            {"space": [2.5, 3.7, 5.1], "comma": [5, 7, 1]},
+        ),
+        ("x, y\n2, 1,5\n3, 2,25\n", "separator", {"space": [1.5, 2.25]}),
+        ("50 120 000\n60 135 500\n", "separator", {"space": [0, 500]}),
+        ("size price\n50 120 500\n60 135 250\n", "separator", {"tab": [50120500, 60135250]}),
+        ("Sale price\n120 000\n95 500\n", "separator", {"tab": [120000, 95500], "space": [0, 500]}),
         ("dose,7\n1,2\n2,5\n", "header", {"row": [2, 5], "none": [7, 2, 5]}),
         ("land,2023,2024\nA,1.5,2\nB,2,3\nC,1,4\n", "header", {"row": [2, 3, 4]}),
     ],
@@ -337,6 +346,12 @@ def test_one_name_too_few_asks_which_column_lacks_it(rows):
         read_table(data)
     assert read_table(data, header="shifted").numbers("x").tolist() == [1, 2]
     assert read_table(data, header="row").numbers("y").tolist() == [1, 2]
+
+
+def test_commas_may_be_decimal_and_separate_too():
+    table = read_table(b"x, y\n1,5, 2\n2,25, 3,5\n", separator="space")
+    assert [cells.tolist() for cells in table.columns.values()] == [[1.5, 2.25], [2, 3.5]]
+    assert [*table.columns] == ["x", "y"]
 
 
 def test_a_total_that_does_not_add_up_is_pointed_out():

@@ -35,6 +35,8 @@ def read_text(text: str, separator: str | None = None) -> Grid:
     mark = SEPARATORS.get(separator or "")
     if declared := re.match(r'"?sep=([;,|\t])"?[ ;,]*(?=[\r\n])', text):  # Excel's hint
         mark, text = mark or declared[1], text[declared.end() :]
+    if mark == " ":
+        text = re.sub(r",(?<=\d,)(?= +[-+−]?\d)", "", text)  # as in `1,5, 2,5`
     text = _without_arrows(_without_punctuation(text), mark)
     mark, width, model = find_split(text, mark)
     check_size(1, width)

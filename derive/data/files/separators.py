@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derive.data.files import aligned
+from derive.data.files import aligned, doubts
 from derive.data.files.layout import full_rows
 from derive.data.files.spelling import COMMENT, GARBLED, TEXT, VALUE, spell
 from derive.data.options import SEPARATORS
@@ -57,7 +57,13 @@ def find_split(text: str, separator: str | None) -> Split:
     if good[0].split.separator == "\t" and not separator and _padded(kinds[0], data):
         return find_split(text, " ")
     sure = best and good[0].split.separator in ("\t", ";", "|")
-    return next((t for t in good if t.suits_header and best and not sure), good[0]).split
+    split, _, named = next((t for t in good if t.suits_header and best and not sure), good[0])
+    rows = [lines[i] for i in data]
+    if not separator and split.separator == "," and not named:
+        doubts.check_commas(rows)
+    if not separator and split.separator in ("", " ") and data:
+        doubts.check_spaces(rows, lines[data[0] - 1] if data[0] else "", split.width)
+    return split
 
 
 def _sample(text: str) -> list[str]:
