@@ -5,7 +5,6 @@ from .data.reader import read_table as read_table
 from .data.table import Table as Table
 from .errors import InputError as InputError
 from .errors import NotLinearError as NotLinearError
-from .fitting.fit import Fit as Fit
 from .fitting.fit import fit as fit
 from .fitting.judging.diagnostics import diagnose as diagnose
 from .fitting.judging.intervals import predict as predict
@@ -15,6 +14,7 @@ from .fitting.judging.sweep import sweep_degrees as sweep_degrees
 from .fitting.judging.validation import compare as compare
 from .fitting.recovery import fit_log_form as fit_log_form
 from .fitting.recovery import fit_substitution as fit_substitution
+from .fitting.result import Fit as Fit
 from .formula.model import Model as Model
 from .formula.parser import parse as parse
 from .report.compare_figures import plot_comparison as plot_comparison

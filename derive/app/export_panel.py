@@ -9,7 +9,7 @@ from derive.app.fit import nonlinear as nonlinear_panel
 from derive.app.layout import fold
 from derive.app.scene import Scene
 from derive.app.voice import input_errors, tr
-from derive.fitting.fit import Fit
+from derive.fitting.result import Fit
 from derive.messages import say
 from derive.report.documents import document
 from derive.report.script.program import to_script

@@ -10,7 +10,8 @@ from derive.algebra.cost import Convention
 from derive.algebra.verdict.linearity import Linearity, check
 from derive.app.voice import LANGUAGE
 from derive.data.table import Table
-from derive.fitting.fit import Fit, fit
+from derive.fitting.fit import fit
+from derive.fitting.result import Fit
 from derive.fitting.teaching.sample import sample_table
 from derive.formula.model import Model
 

@@ -18,8 +18,6 @@ from derive.messages import say
 from solvers import LevenbergMarquardt, NormalEquation
 from solvers.nonlinear.search import Progress
 
-__all__ = ["Fit", "fit"]
-
 
 def fit(
     model: Model | str,

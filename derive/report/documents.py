@@ -6,8 +6,8 @@ from derive.algebra.printing.handout import latex_document
 from derive.algebra.printing.markdown import Style, markdown_document
 from derive.algebra.steps import Part, Section, Step, result, step
 from derive.errors import InputError
-from derive.fitting.fit import Fit
 from derive.fitting.judging.summary import findings, fitted_formula
+from derive.fitting.result import Fit
 from derive.fitting.teaching.worked import data_step, worked
 from derive.formula.model import Model
 from derive.messages import say

@@ -9,11 +9,9 @@ from scipy.linalg.blas import dnrm2 as norm
 from solvers.descent.bowl import Bowl, FewParameters
 from solvers.descent.curved import Curved
 from solvers.descent.matrix_free import ManyParameters
-from solvers.descent.slope import ACCURACY, Landscape, Point
+from solvers.descent.slope import Landscape, Point
 from solvers.nonlinear.problem import NonlinearProblem
 from solvers.problem import LinearProblem, ProblemError, SettingError
-
-__all__ = ["ACCURACY", "Curved", "FewParameters", "ManyParameters", "StartError", "enter"]
 
 FEW_PARAMETERS = 512  # up to here, XᵀX is worth forming
 

@@ -9,7 +9,7 @@ from derive.app.figure import show_figure
 from derive.app.layout import markdown_table, parameter_label
 from derive.app.scene import Scene
 from derive.app.voice import inert, markdown, tr
-from derive.fitting.fit import Fit, fit
+from derive.fitting.fit import fit
 from derive.fitting.judging.rounding import (
     MISSING,
     round_to_error,
@@ -20,6 +20,7 @@ from derive.fitting.judging.rounding import (
 from derive.fitting.judging.statistics import Estimate, estimates, quality
 from derive.fitting.judging.summary import rounded_share
 from derive.fitting.method import conditioning, explain_status
+from derive.fitting.result import Fit
 from derive.messages import say
 from derive.report.residual_figures import plot_cost
 from solvers import GradientDescent

@@ -9,10 +9,11 @@ from derive.app.layout import markdown_table, parameter_label
 from derive.app.scene import Scene
 from derive.app.voice import inert, plain, tr
 from derive.errors import InputError
-from derive.fitting.fit import Fit, fit
+from derive.fitting.fit import fit
 from derive.fitting.judging.rounding import plus_minus, write_digits
 from derive.fitting.nonlinear.options import typed_bounds, typed_values
 from derive.fitting.recovery import fit_log_form
+from derive.fitting.result import Fit
 from derive.messages import say
 from solvers import LevenbergMarquardt
 

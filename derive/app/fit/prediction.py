@@ -8,11 +8,11 @@ import streamlit as st
 from derive.app.layout import markdown_table
 from derive.app.scene import Scene
 from derive.app.voice import inert, markdown, tr
-from derive.fitting.fit import Fit
 from derive.fitting.inputs import Input
 from derive.fitting.judging.bands import Band
 from derive.fitting.judging.intervals import Prediction, predict
 from derive.fitting.judging.rounding import MISSING, round_to_error, write
+from derive.fitting.result import Fit
 from derive.messages import say
 from derive.report.figures import response_title
 from derive.report.spreadsheet import to_csv

@@ -12,7 +12,6 @@ from derive.algebra.verdict.linearity import check
 from derive.data.reader import as_table
 from derive.data.table import Floats, Indices, Table
 from derive.errors import InputError, NotLinearError
-from derive.fitting.fit import Fit
 from derive.fitting.fit import fit as fit_model
 from derive.fitting.inverse import Undo, inverse
 from derive.fitting.judging.bands import Variables, determined_values
@@ -27,6 +26,7 @@ from derive.fitting.judging.splits import (
     split,
 )
 from derive.fitting.observations import Observations, observe
+from derive.fitting.result import Fit
 from derive.formula.model import Model
 from derive.formula.parser import as_model
 from derive.messages import Message, say, say_count

@@ -33,9 +33,9 @@ from derive.algebra.sections.solution import normal_solution
 from derive.algebra.steps import Section, Step, result, step
 from derive.data.reader import as_table
 from derive.errors import InputError
-from derive.fitting.fit import Fit
 from derive.fitting.linear import linear_problem
 from derive.fitting.observations import Observations, observe
+from derive.fitting.result import Fit
 from derive.fitting.teaching.worked_sums import ALL_ROWS, Numbers, Sums, number, sums_at
 from derive.formula.model import Model
 from derive.formula.parser import as_model
